@@ -1,0 +1,44 @@
+/* Padded scratch memory that never moves and is freed all at once. A zeroed arena is empty. */
+#pragma once
+
+#include "base/compiler.h"
+#include "base/text.h"
+
+struct arena {
+    char *next;
+    size_t room;
+    struct arena_block *blocks; /* newest first */
+};
+
+void arena_add_block(struct arena *arena, size_t size);
+
+/* Frees every allocation, and keeps the largest block for the next round. */
+void arena_reset(struct arena *arena);
+void arena_release(struct arena *arena);
+
+/* Not zeroed; aligned for pointers and 64-bit numbers. */
+static inline void *arena_alloc(struct arena *arena, size_t size)
+{
+    size = (size + 7) & ~(size_t)7;
+    if (UNLIKELY(size >= arena->room))
+        arena_add_block(arena, size);
+    char *memory = arena->next;
+    arena->next += size;
+    arena->room -= size;
+    return memory;
+}
+
+static inline void *arena_new(struct arena *arena, size_t size)
+{
+    return memset(arena_alloc(arena, size), 0, size);
+}
+
+/* The copy is followed by a NUL. */
+static inline struct text arena_copy(struct arena *arena, struct text text)
+{
+    char *copy = arena_alloc(arena, text.size + 1);
+    if (text.size)
+        memcpy(copy, text.data, text.size);
+    copy[text.size] = '\0';
+    return (struct text){copy, text.size};
+}

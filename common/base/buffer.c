@@ -1,0 +1,35 @@
+#include "base/buffer.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+void buffer_grow(struct buffer *buffer, size_t extra)
+{
+    size_t capacity = buffer->capacity ? 2 * buffer->capacity : 192;
+    if (capacity <= buffer->size + extra)
+        capacity = buffer->size + extra + 1;
+    buffer->data = memory_resize(buffer->data, capacity + TEXT_PADDING);
+    buffer->capacity = capacity;
+}
+
+void buffer_printf(struct buffer *buffer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text;
+    int size = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (size < 0)
+        memory_exhausted();
+    buffer_append(buffer, (struct text){text, (size_t)size});
+    free(text);
+}
+
+void buffer_release(struct buffer *buffer)
+{
+    free(buffer->data);
+    *buffer = (struct buffer){0};
+}

@@ -1,0 +1,16 @@
+/* The two clocks, and lengths of time as flags spell them. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/text.h"
+
+/* Never goes back; for timeouts and rates. */
+int64_t clock_steady_ms(void);
+
+/* Microseconds since 1970. */
+int64_t clock_wall_us(void);
+
+/* Reads `250ms`, `10s`, `1.5m`, `2h` or `7d`. */
+bool clock_parse_duration(struct text text, int64_t *duration_ms);

@@ -1,0 +1,22 @@
+/* Writing files so that a crash leaves the old content or the new, never a part. */
+#pragma once
+
+#include "base/error.h"
+
+/* Writes everything, waiting where it must. On failure errno has the cause. */
+bool file_write_all(int fd, struct text text);
+
+/* Makes the names in the folder that holds `path` durable. */
+bool file_sync_parent(const char *path, struct error *error);
+
+/* New content for a path, invisible until committed. A device or pipe is written in place. */
+struct file_draft {
+    int fd;
+    char *path; /* with links followed; NULL when writing in place */
+    char *temporary_path;
+};
+
+bool file_draft_open(struct file_draft *draft, const char *path, struct error *error);
+bool file_draft_commit(struct file_draft *draft, struct error *error);
+/* Closes the draft, and removes it unless it was committed. */
+void file_draft_release(struct file_draft *draft);

@@ -1,0 +1,73 @@
+#include "base/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/log.h"
+
+enum {
+    SMALL_PAGE = 4096,
+    HUGE_PAGE = 2 << 20
+};
+
+_Noreturn void memory_exhausted(void)
+{
+    log_line("out of memory");
+    _exit(EXIT_FAILURE);
+}
+
+static void *checked(void *memory)
+{
+    if (!memory)
+        memory_exhausted();
+    return memory;
+}
+
+void *memory_new(size_t size)
+{
+    return checked(calloc(1, size ? size : 1));
+}
+
+void *memory_resize(void *memory, size_t size)
+{
+    return checked(realloc(memory, size ? size : 1));
+}
+
+char *memory_copy_string(const char *text, size_t size)
+{
+    return memcpy(memory_new(size + 1), text, size);
+}
+
+void *memory_grow_array(void *array, size_t count, size_t item_size)
+{
+    /* The capacity is the next power of two, so it need not be stored. */
+    if (count & (count - 1))
+        return array;
+    return memory_resize(array, (count ? 2 * count : 1) * item_size);
+}
+
+void region_grow(struct region *region, size_t size)
+{
+    if (size <= region->size)
+        return;
+    size_t page = size >= HUGE_PAGE / 2 ? HUGE_PAGE : SMALL_PAGE;
+    size = (size + page - 1) / page * page;
+
+    void *data = region->data
+                     ? mremap(region->data, region->size, size, MREMAP_MAYMOVE)
+                     : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (data == MAP_FAILED)
+        memory_exhausted();
+    if (page == HUGE_PAGE)
+        madvise(data, size, MADV_HUGEPAGE);
+    *region = (struct region){data, size};
+}
+
+void region_release(struct region *region)
+{
+    if (region->data)
+        munmap(region->data, region->size);
+    *region = (struct region){0};
+}

@@ -1,0 +1,24 @@
+/* Allocation that cannot fail: when memory runs out, the process says so and exits with 1. */
+#pragma once
+
+#include <stddef.h>
+
+_Noreturn void memory_exhausted(void);
+
+/* These are released with free(). */
+void *memory_new(size_t size); /* zeroed */
+void *memory_resize(void *memory, size_t size);
+char *memory_copy_string(const char *text, size_t size);
+
+/* Returns `array` with room for one item after its `count`. It must only ever grow this way. */
+void *memory_grow_array(void *array, size_t count, size_t item_size);
+
+/* Zeroed memory for state. It grows without copying and, once large, sits on huge pages. */
+struct region {
+    char *data;
+    size_t size;
+};
+
+/* Makes the region at least `size` bytes long. Its data may move. */
+void region_grow(struct region *region, size_t size);
+void region_release(struct region *region);

@@ -1,0 +1,74 @@
+/* Expressions: compiled once, then evaluated for each row on any thread. */
+#pragma once
+
+#include "expr/syntax.h"
+#include "value/number.h"
+#include "json/fields.h"
+
+enum {
+    EXPR_NO_SLOT = -1,
+    EXPR_REFUSED = -2
+};
+
+/* What expressions are compiled against. It owns them. Zero it, then set `fields` or `bind`. */
+struct expr_scope {
+    struct fields *fields; /* gets a slot for each field, and each `a.b`, that is named */
+
+    /*
+     * If set, it sees each node before the compiler does. It returns the slot that will hold the
+     * node's value, EXPR_NO_SLOT to have it compiled as usual, or EXPR_REFUSED with an error.
+     */
+    int (*bind)(void *context, const struct syntax *node, struct error *error);
+    void *context;
+
+    /* The first function met that answers differently each time, such as a clock; or NULL. */
+    const char *volatile_function;
+
+    struct arena arena;
+    struct expr_cleanup *cleanups;
+};
+
+/* What one evaluation reads and writes. */
+struct eval {
+    const struct value *slots;
+    struct arena *arena; /* holds computed text */
+    struct error *error;
+};
+
+struct expr {
+    struct value (*run)(const struct expr *expr, const struct eval *eval);
+    int slot; /* where the expression is just a slot; otherwise EXPR_NO_SLOT */
+    struct text source;
+};
+
+/* Returns NULL with an error that names the column. */
+const struct expr *expr_compile(struct expr_scope *scope, const struct syntax *tree,
+                                struct error *error);
+/* Parses, then compiles. It borrows the text. */
+const struct expr *expr_compile_text(struct expr_scope *scope, const char *text,
+                                     struct error *error);
+void expr_scope_release(struct expr_scope *scope);
+
+/* Gives VALUE_ERROR, with the reason, for a bad record. */
+static inline struct value expr_eval(const struct expr *expr, const struct eval *eval)
+{
+    return expr->slot != EXPR_NO_SLOT ? eval->slots[expr->slot] : expr->run(expr, eval);
+}
+
+/* Puts the expression's text before an error such as `is "abc", not a number`. */
+struct value expr_blame(const struct expr *expr, const struct eval *eval);
+
+/* Gives NULL, a number to compute with, or VALUE_ERROR. */
+static ALWAYS_INLINE struct value expr_eval_number(const struct expr *expr, const struct eval *eval)
+{
+    struct value value = expr_eval(expr, eval);
+    if (value.type == VALUE_NULL || value.type == VALUE_ERROR)
+        return value;
+    value = number_from(value, eval->arena, eval->error);
+    return value.type == VALUE_ERROR ? expr_blame(expr, eval) : value;
+}
+
+/* Each gives NULL, VALUE_ERROR or: a boolean; a result of temporal_from(); a string. */
+struct value expr_eval_condition(const struct expr *expr, const struct eval *eval);
+struct value expr_eval_time(const struct expr *expr, const struct eval *eval);
+struct value expr_eval_string(const struct expr *expr, const struct eval *eval);

@@ -1,0 +1,56 @@
+/* The parser: Flink SQL expressions, and lists of them, as trees in an arena. */
+#pragma once
+
+#include "value/value.h"
+
+enum syntax_kind {
+    SYNTAX_LITERAL, /* value */
+    SYNTAX_FIELD,   /* name */
+    SYNTAX_MEMBER,  /* arguments[0].name */
+    SYNTAX_CALL,    /* name(arguments), in lower case; operators and special forms are calls too */
+    SYNTAX_STAR,    /* the `*` of a select list, or of count(*) */
+};
+
+struct syntax {
+    enum syntax_kind kind;
+    struct text name;
+    struct value value;
+    struct syntax **arguments;
+    size_t argument_count;
+    bool is_distinct;      /* f(DISTINCT ...) */
+    struct syntax *filter; /* f(...) FILTER (WHERE filter) */
+    struct text source;    /* its own text */
+    const char *whole;     /* the start of the text that was parsed, to count columns from */
+};
+
+enum syntax_list_kind {
+    SYNTAX_LIST_NAMED,  /* expression [AS name], ... */
+    SYNTAX_LIST_SELECT, /* the same, and `*` */
+    SYNTAX_LIST_ORDER,  /* expression [ASC | DESC] [NULLS FIRST | LAST], ... */
+};
+
+struct syntax_item {
+    struct syntax *tree;
+    struct text name; /* after AS; or else a lone field's name; or else the expression's text */
+    bool is_descending;
+    bool nulls_first; /* by default NULL is the least value */
+};
+
+struct syntax_list {
+    struct syntax_item *items;
+    size_t count;
+};
+
+/* The trees borrow the text. An error names its column. */
+struct syntax *syntax_parse(const char *text, struct arena *arena, struct error *error);
+
+/* Two named items may not share a name. */
+bool syntax_parse_list(struct syntax_list *list, const char *text, enum syntax_list_kind kind,
+                       struct arena *arena, struct error *error);
+
+/* Whether two trees are the same expression, spacing and the case of keywords aside. */
+bool syntax_equal(const struct syntax *a, const struct syntax *b);
+
+/* Sets an error that points at the node's column. Returns false. */
+bool syntax_fail(const struct syntax *node, struct error *error, const char *format, ...)
+    PRINTF_LIKE(3);

@@ -1,0 +1,23 @@
+#include "json/fields.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+int fields_add(struct fields *fields, int parent, struct text name)
+{
+    for (size_t slot = 0; slot < fields->count; slot++) {
+        if (fields->slots[slot].parent == parent && text_equal(fields->slots[slot].name, name))
+            return (int)slot;
+    }
+    fields->slots = memory_grow_array(fields->slots, fields->count, sizeof *fields->slots);
+    fields->slots[fields->count] = (struct field){arena_copy(&fields->names, name), parent};
+    return (int)fields->count++;
+}
+
+void fields_release(struct fields *fields)
+{
+    free(fields->slots);
+    arena_release(&fields->names);
+    *fields = (struct fields){0};
+}

@@ -1,0 +1,32 @@
+/* The `-k LIST` of every tool: compiled, and evaluated into canonical keys. */
+#pragma once
+
+#include "ops/operator.h"
+#include "state/probe.h"
+
+struct key_column {
+    const struct expr *expr;
+    const struct syntax *tree;
+    struct text name;
+    struct text label; /* as row_label() gives it */
+};
+
+struct keys {
+    struct key_column *columns; /* in the scope's arena */
+    size_t count;
+};
+
+/* A NULL list gives no columns, and so one key for all rows. */
+bool keys_compile(struct keys *keys, const char *list, struct expr_scope *scope,
+                  struct error *error);
+
+/*
+ * Evaluates the row's key. If `spelling` is not NULL it gets the columns as a JSON array where the
+ * canonical key would print differently, and otherwise no text. False means a bad record.
+ */
+bool keys_evaluate(const struct keys *keys, const struct row *row, struct workspace *workspace,
+                   struct probe *key, struct text *spelling);
+
+/* Appends a canonical key as a compact JSON object: the same bytes for equal values. */
+void keys_write_object(const struct keys *keys, struct text key, struct buffer *out,
+                       struct arena *arena);

@@ -1,0 +1,43 @@
+/*
+ * Turns a retract stream into one row per key. A key's row is its newest surviving one, so the
+ * answer is right even while a key has two. A fact replaces its key's earlier fact.
+ */
+#pragma once
+
+#include "ops/operator.h"
+#include "state/probe.h"
+
+/* What `prepare` makes for a materializer. It may be the first member of a larger struct. */
+struct keyed_row {
+    struct probe key;
+    struct text text;
+};
+
+/* A key's row has changed by value. The texts are padded and last until the call returns. */
+struct key_change {
+    const struct keyed_row *cause; /* the half of the step that has this key */
+    struct text before;            /* no text: the key is new */
+    struct text after;             /* no text: the key is gone */
+};
+
+typedef void materializer_listener(void *context, const struct key_change *change);
+
+struct materializer;
+
+/* Keeps its tables in the store, which outlives it. */
+struct materializer *materializer_new(struct store *store, materializer_listener *listener,
+                                      void *context);
+void materializer_free(struct materializer *materializer);
+
+/* The steps hold keyed rows. A step that moves a row between keys reports the old key first. */
+void materializer_prefetch(struct materializer *materializer, const struct step *steps,
+                           size_t count);
+enum verdict materializer_apply(struct materializer *materializer, const struct step *step,
+                                struct error *error);
+
+/* The key's row, or no text. Valid until the next step. */
+struct text materializer_find(struct materializer *materializer, const struct probe *key);
+
+/* Visits every key's row, keys in order of first arrival. */
+void materializer_each(struct materializer *materializer,
+                       void (*visit)(void *context, struct text row), void *context);

@@ -1,0 +1,54 @@
+/*
+ * What a stage does to records. An operator embeds this struct as its first member.
+ *
+ * `prepare` is pure and runs on any thread. Everything else is called serially, in input order.
+ * All hooks but `prepare`, `apply` and `free` may be NULL.
+ */
+#pragma once
+
+#include "expr/expr.h"
+#include "stream/batch.h"
+#include "stream/output.h"
+#include "stream/step.h"
+
+struct store;
+
+struct op {
+    struct preparer preparer;
+    struct expr_scope scope; /* of the expressions that `prepare` evaluates */
+    struct store *store;     /* all of its state; NULL if it keeps none */
+    struct output *output;   /* set by the driver before the first call */
+    bool survives_bad_rows;  /* set by the driver: the run goes on after a bad record */
+
+    /* Warms the cache for steps that are about to be applied. */
+    void (*prefetch)(struct op *op, const struct step *steps, size_t count);
+    enum verdict (*apply)(struct op *op, const struct step *step, struct error *error);
+
+    /* Sees each control line but `!failed`. Without this hook, the line is passed on. */
+    bool (*control)(struct op *op, struct text line, struct error *error);
+
+    /* Runs after each batch and, while input pauses, every `tick_ms` if that is set. */
+    bool (*tick)(struct op *op, struct error *error);
+    int64_t tick_ms;
+
+    /* The input has ended, and ended well. */
+    bool (*finish)(struct op *op, struct error *error);
+    /* The run is failing: the last chance to deliver what was applied before the failure. */
+    void (*abandon)(struct op *op);
+
+    void (*free)(struct op *op);
+
+    /* Set by the driver. Reports a result that cannot be computed; true if the run goes on. */
+    bool (*reject_result)(void *driver, struct text row, struct error *error);
+    void *driver;
+};
+
+/* Points the scope at the preparer's fields. Call it first. */
+void op_init(struct op *op);
+/* Frees the fields, the expressions and the store. */
+void op_release(struct op *op);
+
+static inline struct eval op_eval(const struct row *row, struct workspace *workspace)
+{
+    return (struct eval){row->fields, &workspace->arena, &workspace->error};
+}

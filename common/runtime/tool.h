@@ -1,0 +1,48 @@
+/*
+ * The frame of every tool: tool_start(), build an operator, tool_run(), and return its status.
+ * From tool_start() on, however the process ends without success, its pipe gets a `!failed` line.
+ */
+#pragma once
+
+#include "ops/operator.h"
+#include "runtime/options.h"
+
+enum exit_status {
+    EXIT_STATUS_DONE = 0,
+    EXIT_STATUS_FAILED = 1,
+    EXIT_STATUS_USAGE = 2,
+};
+
+struct tool {
+    /* Set by the tool. */
+    const char *name;
+    const char *synopsis; /* after the name, as "[options] [FILE...]" */
+    const char *summary;
+    const char *example;
+    const struct option_row *options;
+    bool reads_no_records; /* so --rejects, --stats and --threads do not apply */
+
+    /* Set by tool_start(). */
+    struct option_list operands;
+    struct output output; /* standard output; point `fd` and `name` elsewhere before tool_run() */
+    const char *rejects_path;
+    bool wants_stats;
+    int64_t threads;
+};
+
+/* Parses the options, and exits on --help, --version or wrong usage. */
+void tool_start(struct tool *tool, int argc, char **argv);
+
+/* These print one line and exit, with 2 and with 1. */
+_Noreturn void tool_die_usage(struct tool *tool, const char *format, ...) PRINTF_LIKE(2);
+_Noreturn void tool_die(struct tool *tool, const char *format, ...) PRINTF_LIKE(2);
+
+/*
+ * Runs the operator over the source to its end, frees both, and gives the exit status. A NULL
+ * source means the lines of the operands, and a NULL decoder a source of lines.
+ */
+enum exit_status tool_run(struct tool *tool, struct op *op, struct source *source,
+                          const struct decoder *decoder);
+
+/* For a tool that does not call tool_run(): flushes the output and ends the run. */
+enum exit_status tool_finish(struct tool *tool);

@@ -1,0 +1,74 @@
+/* Text of any length inside a fixed-size slot: inline when short, or else in a slab of its size. */
+#pragma once
+
+#include "state/store.h"
+
+enum {
+    BLOB_INLINE_SIZE = 15,
+    BLOB_IS_OUTSIDE = 0xFF
+};
+
+/* A zeroed blob is empty. Unused bytes stay zero, so short blobs compare as two words. */
+struct blob {
+    union {
+        uint64_t words[2];
+        struct {
+            char bytes[BLOB_INLINE_SIZE];
+            uint8_t size; /* or BLOB_IS_OUTSIDE */
+        } inside;
+        struct {
+            uint32_t id;
+            uint32_t size;
+            uint8_t size_class;
+        } outside;
+    };
+};
+
+static inline bool blob_is_inline(const struct blob *blob)
+{
+    return blob->inside.size != BLOB_IS_OUTSIDE;
+}
+
+static inline bool blob_is_empty(const struct blob *blob)
+{
+    return blob->inside.size == 0;
+}
+
+static inline struct text blob_inline_text(const struct blob *blob)
+{
+    return (struct text){blob->inside.bytes, blob->inside.size};
+}
+
+/* Packs short padded text. */
+static inline struct blob blob_inline(struct text text)
+{
+    static const unsigned char masks[32] = {255, 255, 255, 255, 255, 255, 255, 255,
+                                            255, 255, 255, 255, 255, 255, 255, 255};
+    const char *mask = (const char *)masks + 16 - text.size;
+    uint64_t first = text_load_word(text.data) & text_load_word(mask);
+    uint64_t second = text_load_word(text.data + 8) & text_load_word(mask + 8);
+    return (struct blob){.words = {first, second | (uint64_t)text.size << 56}};
+}
+
+/* Padded; valid until the next slot or blob is added to the store. */
+static inline struct text blob_text(const struct store *store, const struct blob *blob)
+{
+    if (blob_is_inline(blob))
+        return blob_inline_text(blob);
+    const struct slab *slab = store->blob_slabs[blob->outside.size_class];
+    return (struct text){slab_at(slab, blob->outside.id), blob->outside.size};
+}
+
+static inline void blob_prefetch(const struct store *store, const struct blob *blob)
+{
+    if (!blob_is_inline(blob))
+        slab_prefetch(store->blob_slabs[blob->outside.size_class], blob->outside.id);
+}
+
+/* The text is padded and lies outside the store. */
+void blob_set(struct store *store, struct blob *blob, struct text text);
+void blob_append(struct store *store, struct blob *blob, struct text text);
+void blob_clear(struct store *store, struct blob *blob);
+
+/* Orders by bytes. */
+int blob_compare(const struct store *store, const struct blob *a, const struct blob *b);

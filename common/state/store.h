@@ -1,0 +1,87 @@
+/*
+ * All the state of one operator: slabs of fixed-size slots that refer to each other by id.
+ *
+ * A slot holds plain bytes and no pointers, and every write goes through slab_edit(). So the store
+ * alone can tell what has changed, undo it or save it, whatever the tables above it mean.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/memory.h"
+
+/* Ids start at 1, so zeroed state refers to nothing. */
+enum {
+    NO_ID = 0
+};
+
+struct slab_counts {
+    uint32_t last_id; /* the highest ever handed out */
+    uint32_t live;
+    uint32_t first_free;
+};
+
+struct slab {
+    struct region region;
+    size_t slot_size;
+    struct slab_counts counts;
+    struct store *store;
+};
+
+enum {
+    STORE_BLOB_CLASSES = 96
+};
+
+struct store {
+    struct slab **slabs;
+    size_t slab_count;
+    struct hash_index **indexes;
+    size_t index_count;
+    struct slab *blob_slabs[STORE_BLOB_CLASSES]; /* by size class; made when first needed */
+
+    bool is_on_trial;
+    struct buffer undo_log;
+};
+
+struct store *store_new(void);
+void store_free(struct store *store);
+
+/* The bytes that the state takes. */
+size_t store_size(const struct store *store);
+
+/* Between these calls every change is logged, so that a step that turns out bad leaves no trace. */
+void store_begin_trial(struct store *store);
+void store_end_trial(struct store *store, bool keep_changes);
+
+/* The store owns its slabs and indexes. */
+struct slab *store_add_slab(struct store *store, size_t slot_size);
+struct hash_index *store_add_index(struct store *store);
+
+/* For the tables: what a trial needs to know to undo a change. */
+void store_log_slot(struct slab *slab, uint32_t id);
+void store_log_index(struct hash_index *index, uint32_t hash, uint32_t id, bool was_added);
+
+/* Gives a zeroed slot. It moves the slab: pointers into it are stale, while ids stay good. */
+uint32_t slab_add(struct slab *slab);
+/* The same, for a caller that fills the whole slot. */
+uint32_t slab_add_unzeroed(struct slab *slab);
+/* Overwrites the slot's first four bytes. */
+void slab_remove(struct slab *slab, uint32_t id);
+
+static inline const void *slab_at(const struct slab *slab, uint32_t id)
+{
+    return slab->region.data + id * slab->slot_size;
+}
+
+static inline void *slab_edit(struct slab *slab, uint32_t id)
+{
+    if (UNLIKELY(slab->store->is_on_trial))
+        store_log_slot(slab, id);
+    return slab->region.data + id * slab->slot_size;
+}
+
+static inline void slab_prefetch(const struct slab *slab, uint32_t id)
+{
+    const char *slot = slab_at(slab, id);
+    __builtin_prefetch(slot);
+    __builtin_prefetch(slot + slab->slot_size - 1);
+}

@@ -1,0 +1,66 @@
+/*
+ * A chunk of input turned into prepared records: all the work that needs no state, and so may run
+ * on any thread. The records are then applied in input order.
+ */
+#pragma once
+
+#include "stream/line.h"
+#include "stream/source.h"
+#include "json/scanner.h"
+
+/* A scanned row, as `prepare` sees it. */
+struct row {
+    enum line_kind kind;
+    struct text text;              /* a valid object on one line; it lives as long as the batch */
+    const struct value *fields;    /* by slot; only for this call, though their text lives on */
+    const struct message *message; /* that it came in, or NULL */
+};
+
+/* What `prepare` may write to. */
+struct workspace {
+    struct arena arena;    /* lives as long as the batch */
+    struct buffer scratch; /* anyone may reset it */
+    struct buffer printed; /* see PREPARE_PRINTED */
+    struct error error;
+};
+
+enum prepare_result {
+    PREPARE_READY,   /* `prepared` is filled in, for `apply` */
+    PREPARE_PRINTED, /* needs no `apply`: its output, if any, was appended to `printed` */
+    PREPARE_BAD,     /* a bad record; the workspace has the reason */
+};
+
+/* The pure half of an operator. */
+struct preparer {
+    struct fields fields;
+    size_t prepared_size;
+    /* Only a fact may be PREPARE_PRINTED. */
+    enum prepare_result (*prepare)(const struct preparer *preparer, const struct row *row,
+                                   void *prepared, struct workspace *workspace);
+};
+
+struct batch;
+
+/* Turns messages into rows. Without one, a chunk is read as lines. */
+struct decoder {
+    struct fields fields; /* what it wants from the envelope, if it scans one */
+    /*
+     * Calls batch_add_row() for each row in the value, which a NUL follows. Returning false, with
+     * the reason in the workspace, rejects the whole message and drops the rows added for it.
+     * `envelope` is this thread's scanner for `fields`, loaded with the chunk; NULL without fields.
+     */
+    bool (*decode)(const struct decoder *decoder, const struct message *message, struct text value,
+                   struct scanner *envelope, struct batch *batch);
+};
+
+struct workspace *batch_workspace(struct batch *batch);
+
+/*
+ * For decoders: scans and prepares one row. Its text is padded, is followed by a NUL, and lives as
+ * long as the batch; if it spans lines it is made compact. Returns false, with the reason in the
+ * workspace, unless the text is one JSON object.
+ */
+bool batch_add_row(struct batch *batch, enum line_kind kind, struct text text);
+
+/* For decoders: adds a control line, whose text lives as long as the batch. */
+void batch_add_control(struct batch *batch, struct text line);

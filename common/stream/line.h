@@ -1,0 +1,69 @@
+/* The line format: the only place that knows how tags and control lines are spelled. */
+#pragma once
+
+#include "base/buffer.h"
+
+enum {
+    LINE_MAX_SIZE = 64 << 20,
+    LINE_TAG_SIZE = 3
+};
+
+enum line_kind {
+    LINE_FACT,
+    LINE_INSERT,
+    LINE_UPDATE_OLD,
+    LINE_UPDATE_NEW,
+    LINE_DELETE,
+    LINE_CONTROL,
+    LINE_BLANK,
+};
+
+static inline bool line_is_retraction(enum line_kind kind)
+{
+    return kind == LINE_UPDATE_OLD || kind == LINE_DELETE;
+}
+
+/*
+ * Tells what the line at `*at` is, and moves to its body: the row, or the `!` of a control line.
+ * A newline or a NUL must end the line. Anything unknown counts as a fact, for the scanner to
+ * judge.
+ */
+enum line_kind line_classify(const char **at);
+
+/* Appends what comes before a row of this kind: a tag and a tab, or nothing for a fact. */
+static inline void line_write_tag(struct buffer *out, enum line_kind kind)
+{
+    static const char tags[][LINE_TAG_SIZE + 1] = {
+        [LINE_FACT] = "",           [LINE_INSERT] = "+I\t", [LINE_UPDATE_OLD] = "-U\t",
+        [LINE_UPDATE_NEW] = "+U\t", [LINE_DELETE] = "-D\t",
+    };
+    memcpy(buffer_reserve(out, LINE_TAG_SIZE), tags[kind], sizeof tags[kind]);
+    out->size += kind == LINE_FACT ? 0 : LINE_TAG_SIZE;
+}
+
+/* Appends a whole line. The row is padded. */
+static inline void line_write(struct buffer *out, enum line_kind kind, struct text row)
+{
+    line_write_tag(out, kind);
+    buffer_append_padded(out, row);
+    buffer_append_byte(out, '\n');
+}
+
+/*
+ * Appends the lines that turn `before` into `after`, either of which may be no text: an insert, a
+ * delete, a pair, or nothing if their bytes are the same.
+ */
+void line_write_change(struct buffer *out, struct text before, struct text after);
+
+enum control_kind {
+    CONTROL_FAILED,
+    CONTROL_OTHER,
+};
+
+/* Tells what a control line is, and gives the text after its word. */
+enum control_kind line_parse_control(struct text line, struct text *argument);
+void line_write_control(struct buffer *out, enum control_kind kind, struct text argument);
+
+/* A tool that dies in the middle of a write may leave half a line. This ends it as void. */
+void line_write_cancel(struct buffer *out);
+bool line_is_cancelled(struct text line);

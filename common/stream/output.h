@@ -1,0 +1,33 @@
+/* Buffered output to a file descriptor. Append to `buffer`; the driver flushes after each batch. */
+#pragma once
+
+#include <signal.h>
+
+#include "base/buffer.h"
+
+enum {
+    OUTPUT_SPILL_SIZE = 256 << 10
+};
+
+struct output {
+    struct buffer buffer;
+    int fd;
+    const char *name; /* for messages */
+    int failure;      /* the errno of the first failed write; later output is dropped */
+    volatile sig_atomic_t *is_writing; /* if not NULL, set for the length of each write */
+};
+
+/* Writes the buffer and then `more`, which need not be copied first. */
+void output_write(struct output *output, struct text more);
+
+static inline void output_flush(struct output *output)
+{
+    output_write(output, (struct text){0});
+}
+
+/* Flushes if much has gathered. Call it between steps of a loop that prints without bound. */
+static inline void output_spill(struct output *output)
+{
+    if (output->buffer.size >= OUTPUT_SPILL_SIZE)
+        output_flush(output);
+}

@@ -1,0 +1,75 @@
+/*
+ * Where input comes from. A source fills chunks, with whole lines or with framed messages.
+ * The driver calls it from one thread at a time, though not always the same one.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/error.h"
+
+enum {
+    SOURCE_NO_PARTITION = -1
+};
+
+/* A Kafka message, or one document of a file. */
+struct message {
+    size_t start; /* of its value in the chunk's text, where a NUL follows it */
+    size_t size;
+    bool is_tombstone;
+    int32_t partition;    /* SOURCE_NO_PARTITION in a file */
+    const char *origin;   /* the topic or file; it lives as long as the source */
+    int64_t position;     /* the offset, or the line of the file */
+    int64_t timestamp_ms; /* negative if there is none */
+    struct text key;      /* in the chunk's arena; no text if there is none */
+    struct text headers;  /* a JSON object in the chunk's arena; no text unless asked for */
+};
+
+struct chunk {
+    struct buffer text;
+    struct arena arena;
+
+    /* Lines: the text ends with a newline. */
+    const char *origin;
+    bool starts_origin; /* line numbers start again at 1 */
+
+    /* Messages */
+    struct buffer messages; /* an array of struct message */
+};
+
+static inline size_t chunk_message_count(const struct chunk *chunk)
+{
+    return chunk->messages.size / sizeof(struct message);
+}
+
+static inline const struct message *chunk_message(const struct chunk *chunk, size_t index)
+{
+    return (const struct message *)(const void *)chunk->messages.data + index;
+}
+
+/* Copies the value into the chunk. The caller fills in the rest before adding another. */
+static inline struct message *chunk_add_message(struct chunk *chunk, struct text value)
+{
+    struct message *message = (void *)buffer_reserve(&chunk->messages, sizeof *message);
+    chunk->messages.size += sizeof *message;
+    *message = (struct message){.start = chunk->text.size, .size = value.size, .timestamp_ms = -1};
+    buffer_append(&chunk->text, value);
+    buffer_append_byte(&chunk->text, '\0');
+    return message;
+}
+
+enum source_status {
+    SOURCE_MORE, /* the chunk may be empty, if the wait ran out */
+    SOURCE_ENDED,
+    SOURCE_FAILED, /* what the chunk holds is still processed, before the failure is reported */
+};
+
+struct source {
+    /*
+     * Fills an empty chunk with about `wanted_size` bytes, or with less if no more is at hand. It
+     * waits, for `timeout_ms` at most, only while the chunk is empty.
+     */
+    enum source_status (*read)(struct source *source, struct chunk *chunk, size_t wanted_size,
+                               int timeout_ms, struct error *error);
+    void (*free)(struct source *source);
+};

@@ -1,0 +1,19 @@
+/* The unit of change: an old row, a new row, or both at once. */
+#pragma once
+
+#include <stdbool.h>
+
+/* The rows are what `prepare` made of them. */
+struct step {
+    const void *old; /* taken back; NULL for an insert */
+    const void *new; /* NULL for a delete */
+    bool is_fact;    /* the new row will never be taken back */
+};
+
+enum verdict {
+    VERDICT_APPLIED,
+    /* Nothing has changed. With --rejects the other half, if any, is offered again alone. */
+    VERDICT_OLD_IS_BAD,
+    VERDICT_NEW_IS_BAD,
+    VERDICT_FAILED, /* the tool cannot go on, --rejects or not */
+};

@@ -1,0 +1,27 @@
+/* Dates, times and intervals. Wall clocks are read in UTC, or in the zone that CL_TZ names. */
+#pragma once
+
+#include "value/value.h"
+
+enum {
+    TEMPORAL_MAX_TEXT_SIZE = 48
+};
+
+/* Call once, before any thread starts. Fails if CL_TZ names no zone. */
+bool temporal_init(struct error *error);
+
+/*
+ * Makes a time or a string that spells one into a VALUE_DATE, VALUE_TIMESTAMP or VALUE_INSTANT.
+ * The error reads on from the value's name: `is "abc", not a time`.
+ */
+struct value temporal_from(struct value value, struct arena *arena, struct error *error);
+
+/* Microseconds of a result of temporal_from(): on the wall clock, and since 1970 in UTC. */
+int64_t temporal_wall_us(struct value time);
+int64_t temporal_instant_us(struct value time);
+
+/*
+ * Prints any temporal value, as `2020-07-31 14:46:00.123`, and returns the end. `to` is padded and
+ * has room for TEMPORAL_MAX_TEXT_SIZE bytes. The text needs no escapes in JSON.
+ */
+char *temporal_print(char *to, struct value value);
