@@ -36,3 +36,9 @@ const struct value *scanner_values(const struct scanner *scanner);
 
 /* Whether any row so far had this field. */
 bool scanner_has_seen(const struct scanner *scanner, size_t slot);
+
+/* For a field not seen: the most similar name that rows did have in its place, or no text. */
+struct text scanner_nearest_name(const struct scanner *scanner, size_t slot);
+
+/* Whether the last document had a line end between its tokens. */
+bool scanner_spanned_lines(const struct scanner *scanner);

@@ -113,6 +113,26 @@ static inline bool value_is_nested(struct value value)
     return value.type == VALUE_ARRAY || value.type == VALUE_OBJECT;
 }
 
+/* Sets the top bit of each byte that JSON would escape: a quote, a backslash or a control. */
+static inline uint64_t value_special_bytes(uint64_t word)
+{
+    const uint64_t ones = 0x0101010101010101;
+    uint64_t low = word & (0x7F * ones);
+    uint64_t not_control = low + 0x60 * ones;
+    uint64_t not_quote = (low ^ ('"' * ones)) + 0x7F * ones;
+    uint64_t not_backslash = (low ^ ('\\' * ones)) + 0x7F * ones;
+    return ~((not_control & not_quote & not_backslash) | word) & (0x80 * ones);
+}
+
+/* The first such byte of padded text that is sure to have one. */
+static inline const char *value_find_special(const char *at)
+{
+    uint64_t special;
+    while (!(special = value_special_bytes(text_load_word(at))))
+        at += sizeof special;
+    return at + __builtin_ctzll(special) / 8;
+}
+
 /* Decodes a valid JSON string's body, which never makes it longer. Returns the end. */
 char *value_unescape(char *to, struct text escaped);
 

@@ -1,0 +1,156 @@
+#include "json/layout.h"
+
+/* Objects used as maps have no end of names, so both what is kept and each search are bounded. */
+enum {
+    MAX_MEMBERS = 2048,
+    MAX_NAME_SIZE = 256,
+    MAX_BUCKET_LENGTH = 8
+};
+
+static void init_member(struct layout *layout, struct member *member)
+{
+    /* With empty masks, a head that is not zero matches nothing. */
+    *member = (struct member){
+        .head = {1},
+        .target = &layout->ignored,
+        .next = &layout->stranger,
+        .first = &layout->stranger,
+        .nearest_distance = SIZE_MAX,
+    };
+}
+
+static struct member *new_member(struct layout *layout)
+{
+    struct member *member = arena_alloc(&layout->arena, sizeof *member);
+    init_member(layout, member);
+    layout->member_count++;
+    return member;
+}
+
+/* The name is padded. Its first and last bytes tell names apart well enough. */
+static struct member **bucket_of(struct layout *layout, const struct member *parent,
+                                 struct text name)
+{
+    const uint64_t odd_mixer = 0x9E3779B97F4A7C15;
+    uint64_t start = text_load_word(name.data);
+    uint64_t sample = name.size < 8 ? start & ((UINT64_C(1) << (8 * name.size)) - 1)
+                                    : start * odd_mixer + text_load_word(text_end(name) - 8);
+    uint64_t hash = (sample ^ (uintptr_t)parent) * odd_mixer;
+    return &layout->buckets[hash / (UINT64_MAX / LAYOUT_BUCKETS + 1)];
+}
+
+static struct member *add_member(struct layout *layout, const struct member *parent,
+                                 struct text name)
+{
+    struct member *member = new_member(layout);
+    member->name = arena_copy(&layout->arena, name);
+    member->parent = parent;
+    struct member **bucket = bucket_of(layout, parent, member->name);
+    member->same_bucket = *bucket;
+    *bucket = member;
+    return member;
+}
+
+void layout_init(struct layout *layout, const struct fields *fields)
+{
+    *layout = (struct layout){.slot_count = fields->count};
+    init_member(layout, &layout->root);
+    init_member(layout, &layout->stranger);
+    layout->stranger.elements = &layout->stranger;
+    layout->wanted = arena_new(&layout->arena, fields->count * sizeof(struct member *));
+    layout->values = arena_new(&layout->arena, fields->count * sizeof *layout->values);
+
+    for (size_t slot = 0; slot < fields->count; slot++) {
+        const struct field *field = &fields->slots[slot];
+        struct member *parent =
+            field->parent == FIELDS_TOP_LEVEL ? &layout->root : layout->wanted[field->parent];
+        struct member *member = add_member(layout, parent, field->name);
+        member->target = &layout->values[slot];
+        member->wanted_sibling = parent->wanted_child;
+        parent->wanted_child = member;
+        layout->wanted[slot] = member;
+    }
+}
+
+void layout_release(struct layout *layout)
+{
+    arena_release(&layout->arena);
+    buffer_release(&layout->decoded_name);
+}
+
+static void offer_as_hint(const struct member *seen)
+{
+    for (struct member *wanted = seen->parent->wanted_child; wanted;
+         wanted = wanted->wanted_sibling) {
+        size_t distance = wanted->was_seen ? SIZE_MAX : text_distance(wanted->name, seen->name);
+        if (distance < wanted->nearest_distance) {
+            wanted->nearest_distance = distance;
+            wanted->nearest_name = seen->name;
+        }
+    }
+}
+
+static struct member *find_or_add(struct layout *layout, const struct member *parent,
+                                  struct text name)
+{
+    size_t length = 0;
+    for (struct member *member = *bucket_of(layout, parent, name); member;
+         member = member->same_bucket, length++) {
+        if (member->parent == parent && text_equal(member->name, name))
+            return member;
+    }
+    if (layout->member_count >= MAX_MEMBERS || name.size > MAX_NAME_SIZE ||
+        length >= MAX_BUCKET_LENGTH)
+        return &layout->stranger;
+    return add_member(layout, parent, name);
+}
+
+static void set_head(struct member *member, struct text head)
+{
+    /* A head with a newline would let a row run on into the next line. */
+    if (head.size > LAYOUT_HEAD_SIZE || memchr(head.data, '\n', head.size))
+        return;
+    memset(member->head, 0, sizeof member->head);
+    memcpy(member->head, head.data, head.size);
+    memset(member->masks, 0, sizeof member->masks);
+    memset(member->masks, 0xFF,
+           head.size < sizeof member->masks ? head.size : sizeof member->masks);
+    member->head_size = head.size;
+}
+
+struct member *layout_learn(struct layout *layout, struct member *parent, struct value name,
+                            struct text head)
+{
+    struct text decoded = value_text(name);
+    if (name.type == VALUE_ESCAPED) {
+        char *room = buffer_reserve(&layout->decoded_name, name.size);
+        decoded = text_between(room, value_unescape(room, decoded));
+    }
+    struct member *member = find_or_add(layout, parent, decoded);
+    if (member == &layout->stranger)
+        return member;
+    if (!member->was_seen) {
+        member->was_seen = true;
+        offer_as_hint(member);
+    }
+    if (member->head_size != head.size || !layout_head_matches(member, head.data))
+        set_head(member, head);
+    return member;
+}
+
+struct member *layout_elements(struct layout *layout, struct member *array)
+{
+    if (!array->elements)
+        array->elements =
+            layout->member_count < MAX_MEMBERS ? new_member(layout) : &layout->stranger;
+    return array->elements;
+}
+
+void layout_clear_below(const struct member *parent)
+{
+    for (const struct member *child = parent->wanted_child; child; child = child->wanted_sibling) {
+        *child->target = value_null();
+        if (child->wanted_child)
+            layout_clear_below(child);
+    }
+}

@@ -1,0 +1,75 @@
+/*
+ * What the scanner remembers of recent rows: a tree of the members seen, each with the bytes that
+ * led up to its value and the member that came next. When those bytes come again, one comparison
+ * both validates them and tells whether the value is wanted.
+ */
+#pragma once
+
+#include "value/value.h"
+#include "json/fields.h"
+
+enum {
+    LAYOUT_HEAD_SIZE = 48,
+    LAYOUT_BUCKETS = 1024
+};
+
+struct member {
+    /* From after the `{` or `,` up to the value, as ` "name": `. The masks cover its first 16
+     * bytes. */
+    uint64_t masks[2];
+    char head[LAYOUT_HEAD_SIZE];
+    size_t head_size;
+    struct value *target;    /* its slot, or a place that nobody reads */
+    struct member *next;     /* the guess at what follows it */
+    struct member *first;    /* the guess at what starts its object */
+    struct member *elements; /* stands for the elements of its array; made when first needed */
+    struct member *wanted_child;
+    struct member *wanted_sibling;
+
+    bool was_seen;
+    struct text name;
+    struct text nearest_name; /* while it is wanted and unseen: the most similar name met */
+    size_t nearest_distance;
+    const struct member *parent;
+    struct member *same_bucket;
+};
+
+struct layout {
+    struct member root;
+    struct member stranger; /* stands for any member that there was no room to remember */
+    struct member **wanted; /* by slot */
+    struct value *values;   /* by slot */
+    struct value ignored;
+    size_t slot_count;
+    size_t member_count;
+    struct member *buckets[LAYOUT_BUCKETS];
+    struct arena arena;
+    struct buffer decoded_name;
+};
+
+/* The layout must not move afterwards. */
+void layout_init(struct layout *layout, const struct fields *fields);
+void layout_release(struct layout *layout);
+
+/* Finds the member with this name, and remembers its head, which the scanner has validated. */
+struct member *layout_learn(struct layout *layout, struct member *parent, struct value name,
+                            struct text head);
+struct member *layout_elements(struct layout *layout, struct member *array);
+
+/* Sets the wanted fields below this member to NULL. */
+void layout_clear_below(const struct member *parent);
+
+static inline bool layout_head_matches(const struct member *member, const char *at)
+{
+    uint64_t first = (text_load_word(at) & member->masks[0]) ^ text_load_word(member->head);
+    uint64_t second =
+        (text_load_word(at + 8) & member->masks[1]) ^ text_load_word(member->head + 8);
+    if (first | second)
+        return false;
+    /* Longer heads end with a word that may overlap the one before. */
+    for (size_t end = member->head_size; UNLIKELY(end > 16); end -= 8) {
+        if (text_load_word(at + end - 8) != text_load_word(member->head + end - 8))
+            return false;
+    }
+    return true;
+}

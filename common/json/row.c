@@ -1,0 +1,96 @@
+#include "json/row.h"
+
+#include "value/nested.h"
+
+struct text row_label(struct arena *arena, struct text name, bool is_first)
+{
+    struct buffer label = {0};
+    buffer_append_byte(&label, is_first ? '{' : ',');
+    value_write_string(&label, name);
+    buffer_append_byte(&label, ':');
+    struct text text = arena_copy(arena, buffer_text(&label));
+    buffer_release(&label);
+    return text;
+}
+
+struct row_field row_field_named(struct arena *arena, struct text name)
+{
+    return (struct row_field){arena_copy(arena, name), row_label(arena, name, false)};
+}
+
+/* A quick look that is never wrong when it says no. Any escape might spell the name. */
+static bool may_have(struct text row, const struct row_field *field)
+{
+    const char *opening = field->label.data + 1;
+    size_t quoted_size = field->label.size - 2;
+    for (size_t offset = 0; offset < row.size; offset += sizeof(uint64_t)) {
+        uint64_t specials = value_special_bytes(text_load_word(row.data + offset));
+        for (; specials; specials &= specials - 1) {
+            size_t at = offset + (size_t)__builtin_ctzll(specials) / 8;
+            if (at + quoted_size >= row.size)
+                return false;
+            if (row.data[at] == '\\' || (row.data[at + 1] == opening[1] &&
+                                         memcmp(row.data + at, opening, quoted_size) == 0))
+                return true;
+        }
+    }
+    return false;
+}
+
+static void append_field(struct buffer *out, const struct row_field *field, struct value value)
+{
+    const char *last = out->data + out->size - 1;
+    while (text_is_space(*last))
+        last--;
+    size_t comma = *last == '{';
+    row_write_field(out, text_between(field->label.data + comma, text_end(field->label)), value);
+}
+
+static bool is_named(struct value name, const struct row_field *field, struct arena *arena)
+{
+    return text_equal(value_string(name, arena), field->name);
+}
+
+static void write_replacing(struct buffer *out, struct text row, const struct row_field *fields,
+                            const struct value *values, size_t count)
+{
+    struct arena arena = {0};
+    bool *is_set = arena_new(&arena, count * sizeof *is_set);
+    const char *copied = row.data;
+    struct nested_cursor cursor = nested_open(row.data);
+    struct value name;
+    struct value old;
+    while (nested_next_member(&cursor, &name, &old)) {
+        for (size_t i = 0; i < count; i++) {
+            if (!is_named(name, &fields[i], &arena))
+                continue;
+            buffer_append(out, text_between(copied, cursor.at - nested_json(old).size));
+            value_write(out, values[i]);
+            copied = cursor.at;
+            is_set[i] = true;
+            break;
+        }
+    }
+    buffer_append(out, text_between(copied, text_end(row) - 1));
+    for (size_t i = 0; i < count; i++) {
+        if (!is_set[i])
+            append_field(out, &fields[i], values[i]);
+    }
+    arena_release(&arena);
+}
+
+void row_write_with(struct buffer *out, struct text row, const struct row_field *fields,
+                    const struct value *values, size_t count)
+{
+    bool may_replace = false;
+    for (size_t i = 0; i < count && !may_replace; i++)
+        may_replace = may_have(row, &fields[i]);
+    if (may_replace) {
+        write_replacing(out, row, fields, values, count);
+    } else {
+        buffer_append_padded(out, (struct text){row.data, row.size - 1});
+        for (size_t i = 0; i < count; i++)
+            append_field(out, &fields[i], values[i]);
+    }
+    buffer_append_byte(out, '}');
+}

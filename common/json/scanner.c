@@ -1,0 +1,367 @@
+#include "json/scanner.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/utf8.h"
+#include "value/decimal.h"
+#include "json/index.h"
+#include "json/layout.h"
+
+/*
+ * Each scan_ function takes the position of a token and returns the position after it, or NULL once
+ * it has recorded a problem. None checks for the end of the text: the newline or NUL there is no
+ * part of any token.
+ */
+struct scanner {
+    const char *block; /* of the index in use */
+    const char *stops;
+    bool allows_newlines;
+    bool spanned_lines;
+    const char *problem;
+    const char *problem_at;
+
+    struct json_index loaded;
+    struct json_index spare; /* for text outside the loaded block */
+    struct layout layout;
+};
+
+static const char too_deep[] = "nesting is deeper than the limit of 256";
+
+struct scanner *scanner_new(const struct fields *fields)
+{
+    struct scanner *scanner = memory_new(sizeof *scanner);
+    layout_init(&scanner->layout, fields);
+    return scanner;
+}
+
+void scanner_free(struct scanner *scanner)
+{
+    if (!scanner)
+        return;
+    buffer_release(&scanner->loaded.stops);
+    buffer_release(&scanner->spare.stops);
+    layout_release(&scanner->layout);
+    free(scanner);
+}
+
+static __attribute__((cold)) const char *fail(struct scanner *scanner, const char *at,
+                                              const char *problem)
+{
+    scanner->problem = problem;
+    scanner->problem_at = at;
+    return NULL;
+}
+
+static const char *skip_space(struct scanner *scanner, const char *at)
+{
+    for (;; at++) {
+        if (*at == '\r' || (*at == '\n' && scanner->allows_newlines))
+            scanner->spanned_lines = true;
+        else if (*at != ' ' && *at != '\t')
+            return at;
+    }
+}
+
+/* Goes on from a stop that is not the closing quote, and returns the position of that quote. */
+static NEVER_INLINE const char *scan_escapes(struct scanner *scanner, const char *at)
+{
+    static const bool is_short_escape[256] = {
+        ['"'] = true, ['\\'] = true, ['/'] = true, ['b'] = true,
+        ['f'] = true, ['n'] = true,  ['r'] = true, ['t'] = true,
+    };
+    do {
+        const unsigned char *bytes = (const unsigned char *)at;
+        if (*at != '\\')
+            return fail(scanner, at,
+                        *at == '\n' ? "a string is not closed"
+                                    : "a string has a raw control character or no end");
+        if (is_short_escape[bytes[1]])
+            at += 2;
+        else if (bytes[1] == 'u' && isxdigit(bytes[2]) && isxdigit(bytes[3]) &&
+                 isxdigit(bytes[4]) && isxdigit(bytes[5]))
+            at += 6;
+        else
+            return fail(scanner, at, "a string has an unknown escape");
+        at = json_index_next_stop(scanner->block, scanner->stops, at);
+    } while (*at != '"');
+    return at;
+}
+
+static ALWAYS_INLINE const char *scan_string(struct scanner *scanner, const char *at,
+                                             struct value *value)
+{
+    const char *end = json_index_next_stop(scanner->block, scanner->stops, at + 1);
+    enum value_type type = VALUE_PLAIN;
+    if (UNLIKELY(*end != '"')) {
+        type = VALUE_ESCAPED;
+        end = scan_escapes(scanner, end);
+        if (!end)
+            return NULL;
+    }
+    *value = value_of_text(type, text_between(at + 1, end));
+    return end + 1;
+}
+
+static ALWAYS_INLINE const char *skip_digits(const char *at)
+{
+    unsigned count;
+    while (UNLIKELY((count = decimal_leading_digits(text_load_word(at))) == 8))
+        at += 8;
+    return at + count;
+}
+
+/* `digits` is past the sign, and is a digit. */
+static ALWAYS_INLINE const char *scan_number(struct scanner *scanner, const char *start,
+                                             const char *digits, struct value *value)
+{
+    const char *at = skip_digits(digits);
+    if (UNLIKELY((*digits == '0') & (at - digits > 1)))
+        return fail(scanner, digits, "a number starts with a zero");
+    if (*at == '.') {
+        if (UNLIKELY(!text_is_digit(at[1])))
+            return fail(scanner, at + 1, "expected a digit");
+        at = skip_digits(at + 1);
+    }
+    if (UNLIKELY((*at | 0x20) == 'e')) {
+        at += at[1] == '+' || at[1] == '-' ? 2 : 1;
+        if (!text_is_digit(*at))
+            return fail(scanner, at, "expected a digit");
+        at = skip_digits(at);
+    }
+    *value = value_of_text(VALUE_NUMERAL, text_between(start, at));
+    return at;
+}
+
+static inline const char *scan_word(struct scanner *scanner, const char *at, struct text word)
+{
+    if (UNLIKELY(memcmp(at, word.data, word.size) != 0))
+        return fail(scanner, at, "expected a value");
+    return at + word.size;
+}
+
+static const char *scan_object(struct scanner *scanner, const char *at, struct member *parent,
+                               unsigned depth);
+static const char *scan_rarer_value(struct scanner *scanner, const char *at, struct member *member,
+                                    unsigned depth);
+
+static ALWAYS_INLINE const char *scan_value(struct scanner *scanner, const char *at,
+                                            struct member *member, unsigned depth)
+{
+    if (*at == '"')
+        return scan_string(scanner, at, member->target);
+    if (text_is_digit(*at))
+        return scan_number(scanner, at, at, member->target);
+    return scan_rarer_value(scanner, at, member, depth);
+}
+
+static const char *scan_array(struct scanner *scanner, const char *at, struct member *array,
+                              unsigned depth)
+{
+    struct member *elements = layout_elements(&scanner->layout, array);
+    at = skip_space(scanner, at + 1);
+    if (*at == ']')
+        return at + 1;
+    for (;;) {
+        at = scan_value(scanner, at, elements, depth);
+        if (UNLIKELY(!at))
+            return NULL;
+        if (*at != ',' && *at != ']')
+            at = skip_space(scanner, at);
+        if (*at == ']')
+            return at + 1;
+        if (UNLIKELY(*at != ','))
+            return fail(scanner, at, "expected ',' or ']'");
+        at += at[1] == ' ' ? 2 : 1;
+    }
+}
+
+static const char *scan_container(struct scanner *scanner, const char *at, struct member *member,
+                                  unsigned depth)
+{
+    if (UNLIKELY(depth == VALUE_MAX_DEPTH))
+        return fail(scanner, at, too_deep);
+    bool is_object = *at == '{';
+    const char *end = is_object ? scan_object(scanner, at, member, depth + 1)
+                                : scan_array(scanner, at, member, depth + 1);
+    if (end)
+        *member->target =
+            value_of_text(is_object ? VALUE_OBJECT : VALUE_ARRAY, text_between(at, end));
+    return end;
+}
+
+static NEVER_INLINE const char *scan_rarer_value(struct scanner *scanner, const char *at,
+                                                 struct member *member, unsigned depth)
+{
+    switch (*at) {
+    case '{':
+    case '[':
+        return scan_container(scanner, at, member, depth);
+    case 'n':
+        *member->target = value_null();
+        return scan_word(scanner, at, TEXT("null"));
+    case 't':
+        *member->target = value_boolean(true);
+        return scan_word(scanner, at, TEXT("true"));
+    case 'f':
+        *member->target = value_boolean(false);
+        return scan_word(scanner, at, TEXT("false"));
+    case '-':
+        if (!text_is_digit(at[1]))
+            return fail(scanner, at + 1, "expected a digit");
+        return scan_number(scanner, at, at + 1, member->target);
+    default: {
+        const char *value = skip_space(scanner, at);
+        if (value == at)
+            return fail(scanner, at, "expected a value");
+        return scan_value(scanner, value, member, depth);
+    }
+    }
+}
+
+/* Reads a name that was not the one guessed, up to its value, and corrects the guess. */
+static NEVER_INLINE const char *scan_head(struct scanner *scanner, const char *start,
+                                          struct member *parent, struct member **guess)
+{
+    const char *at = skip_space(scanner, start);
+    if (*at != '"')
+        return fail(scanner, at, "expected a name in double quotes");
+    struct value name;
+    at = scan_string(scanner, at, &name);
+    if (!at)
+        return NULL;
+    at = skip_space(scanner, at);
+    if (*at != ':')
+        return fail(scanner, at, "expected ':'");
+    at = skip_space(scanner, at + 1);
+    *guess = layout_learn(&scanner->layout, parent, name, text_between(start, at));
+    return at;
+}
+
+static const char *scan_object(struct scanner *scanner, const char *at, struct member *parent,
+                               unsigned depth)
+{
+    struct member **guess = &parent->first;
+    struct member *unkept_guess;
+    do {
+        at++;
+        struct member *member = *guess;
+        if (LIKELY(layout_head_matches(member, at))) {
+            at += member->head_size;
+        } else {
+            if (guess == &parent->first && *skip_space(scanner, at) == '}')
+                return skip_space(scanner, at) + 1;
+            /* The stranger stands in many objects, so a guess kept there could name another's
+             * member. */
+            if (guess == &scanner->layout.stranger.next)
+                guess = &unkept_guess;
+            at = scan_head(scanner, at, parent, guess);
+            if (!at)
+                return NULL;
+            member = *guess;
+        }
+        /* Of repeated names the last counts, with all that is below it. */
+        if (UNLIKELY(member->wanted_child))
+            layout_clear_below(member);
+        at = scan_value(scanner, at, member, depth);
+        if (UNLIKELY(!at))
+            return NULL;
+        guess = &member->next;
+        if (LIKELY(*at == ','))
+            continue;
+        if (UNLIKELY(*at != '}'))
+            at = skip_space(scanner, at);
+    } while (*at == ',');
+    return LIKELY(*at == '}') ? at + 1 : fail(scanner, at, "expected ',' or '}'");
+}
+
+void scanner_load(struct scanner *scanner, struct text block)
+{
+    json_index_build(&scanner->loaded, block);
+}
+
+static inline void begin(struct scanner *scanner, const struct json_index *index,
+                         bool allows_newlines)
+{
+    scanner->block = index->block.data;
+    scanner->stops = index->stops.data;
+    scanner->allows_newlines = allows_newlines;
+    for (size_t slot = 0; slot < scanner->layout.slot_count; slot++)
+        scanner->layout.values[slot].type = VALUE_NULL;
+}
+
+static __attribute__((cold)) void explain(const struct scanner *scanner, const char *start,
+                                          struct error *error)
+{
+    const char *at = scanner->problem_at;
+    size_t column = 1;
+    for (const char *byte = start; byte < at; byte++)
+        column += !utf8_is_continuation(*byte);
+    if (scanner->problem == too_deep)
+        error_set(error, "%s", too_deep);
+    else
+        error_set(error, "invalid JSON at %s %zu: %s",
+                  scanner->allows_newlines ? "character" : "column", column, scanner->problem);
+}
+
+/* Only a block that failed the check as a whole is looked at row by row. */
+static inline const char *check_utf8(struct scanner *scanner, const struct json_index *index,
+                                     const char *start, const char *end)
+{
+    if (LIKELY(index->is_utf8) || !end)
+        return end;
+    const char *valid_end = start + utf8_valid_size(text_between(start, end));
+    return valid_end == end ? end : fail(scanner, valid_end, "the text is not UTF-8");
+}
+
+const char *scanner_scan_line(struct scanner *scanner, const char *start, struct error *error)
+{
+    begin(scanner, &scanner->loaded, false);
+    const char *end = LIKELY(*start == '{') ? scan_object(scanner, start, &scanner->layout.root, 1)
+                                            : fail(scanner, start, "expected an object");
+    end = check_utf8(scanner, &scanner->loaded, start, end);
+    if (UNLIKELY(!end))
+        explain(scanner, start, error);
+    return end;
+}
+
+struct value scanner_scan_document(struct scanner *scanner, struct text text, struct error *error)
+{
+    struct json_index *index = &scanner->loaded;
+    if ((uintptr_t)text.data - (uintptr_t)index->block.data >= index->block.size) {
+        index = &scanner->spare;
+        json_index_build(index, text);
+    }
+    begin(scanner, index, true);
+    const char *start = skip_space(scanner, text.data);
+    scanner->spanned_lines = false;
+    const char *end = scan_value(scanner, start, &scanner->layout.root, 0);
+    end = check_utf8(scanner, index, start, end);
+    if (end && end != text_end(text) && text_trim(text_between(end, text_end(text))).size)
+        end = fail(scanner, end, "more text follows the value");
+    if (end)
+        return *scanner->layout.root.target;
+    explain(scanner, text.data, error);
+    return value_error();
+}
+
+const struct value *scanner_values(const struct scanner *scanner)
+{
+    return scanner->layout.values;
+}
+
+bool scanner_has_seen(const struct scanner *scanner, size_t slot)
+{
+    return scanner->layout.wanted[slot]->was_seen;
+}
+
+struct text scanner_nearest_name(const struct scanner *scanner, size_t slot)
+{
+    return scanner->layout.wanted[slot]->nearest_name;
+}
+
+bool scanner_spanned_lines(const struct scanner *scanner)
+{
+    return scanner->spanned_lines;
+}

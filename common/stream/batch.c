@@ -1,0 +1,263 @@
+#include "stream/records.h"
+
+#include <inttypes.h>
+
+#include "value/nested.h"
+
+void batch_worker_init(struct batch_worker *worker, const struct preparer *preparer,
+                       const struct decoder *decoder)
+{
+    *worker = (struct batch_worker){
+        .preparer = preparer,
+        .decoder = decoder,
+        .rows = scanner_new(&preparer->fields),
+        .envelopes = decoder && decoder->fields.count ? scanner_new(&decoder->fields) : NULL,
+    };
+}
+
+void batch_worker_release(struct batch_worker *worker)
+{
+    scanner_free(worker->rows);
+    scanner_free(worker->envelopes);
+}
+
+void batch_reset(struct batch *batch)
+{
+    batch->chunk.text.size = 0;
+    batch->chunk.messages.size = 0;
+    batch->chunk.starts_origin = false;
+    arena_reset(&batch->chunk.arena);
+    arena_reset(&batch->workspace.arena);
+    batch->workspace.printed.size = 0;
+    batch->records.size = 0;
+    batch->row_count = 0;
+    batch->position = 0;
+    batch->printed_size = 0;
+    batch->ends_with_printed = false;
+}
+
+void batch_release(struct batch *batch)
+{
+    buffer_release(&batch->chunk.text);
+    buffer_release(&batch->chunk.messages);
+    arena_release(&batch->chunk.arena);
+    arena_release(&batch->workspace.arena);
+    buffer_release(&batch->workspace.scratch);
+    buffer_release(&batch->workspace.printed);
+    buffer_release(&batch->records);
+}
+
+struct workspace *batch_workspace(struct batch *batch)
+{
+    return &batch->workspace;
+}
+
+static inline struct record *next_record(struct batch *batch)
+{
+    return (void *)buffer_reserve(&batch->records, batch->record_size);
+}
+
+static inline void add_record(struct batch *batch, struct record *record, enum record_state state,
+                              enum line_kind kind, struct text text)
+{
+    *record = (struct record){text, NULL, batch->position, (uint8_t)state, (uint8_t)kind};
+    batch->records.size += batch->record_size;
+    batch->ends_with_printed = state == RECORD_PRINTED;
+}
+
+static NEVER_INLINE void add_bad(struct batch *batch, enum line_kind kind, struct text text)
+{
+    struct workspace *workspace = &batch->workspace;
+    workspace->printed.size = batch->printed_size;
+    struct record *record = next_record(batch);
+    add_record(batch, record, RECORD_BAD, kind, text);
+    record->problem = arena_copy(&workspace->arena, text_of(workspace->error.text)).data;
+}
+
+/* Neighbouring printed facts share one record, so that the serial side does no work for each. */
+static inline void add_printed(struct batch *batch, struct record *record)
+{
+    if (batch->ends_with_printed)
+        record = (void *)((char *)record - batch->record_size);
+    else
+        add_record(batch, record, RECORD_PRINTED, LINE_FACT, (struct text){0});
+    record->text.size += batch->workspace.printed.size - batch->printed_size;
+    batch->printed_size = batch->workspace.printed.size;
+}
+
+static ALWAYS_INLINE void prepare_row(struct batch *batch, const struct preparer *preparer,
+                                      const struct row *row)
+{
+    struct record *record = next_record(batch);
+    enum prepare_result result = preparer->prepare(preparer, row, record + 1, &batch->workspace);
+    batch->row_count++;
+    if (result == PREPARE_READY)
+        add_record(batch, record, RECORD_READY, row->kind, row->text);
+    else if (result == PREPARE_PRINTED)
+        add_printed(batch, record);
+    else
+        add_bad(batch, row->kind, row->text);
+}
+
+void batch_add_control(struct batch *batch, struct text line)
+{
+    add_record(batch, next_record(batch), RECORD_CONTROL, LINE_CONTROL, text_trim(line));
+}
+
+/* Names the likely cause when a whole file is in another format. */
+static void add_hint(struct text body, struct error *error)
+{
+    body = text_trim(body);
+    if (body.size == 0)
+        return;
+    char first = body.data[0];
+    char last = body.data[body.size - 1];
+    if (first == '[')
+        error_suffix(error, "; this looks like a JSON array, which cl-read FILE turns into lines");
+    else if (first == '{' && (last == '{' || last == '[' || last == ','))
+        error_suffix(error,
+                     "; this looks like pretty-printed JSON, which cl-read FILE turns into lines");
+    else if (!memchr(body.data, '{', body.size) &&
+             (memchr(body.data, ',', body.size) || memchr(body.data, ';', body.size) ||
+              memchr(body.data, '\t', body.size)))
+        error_suffix(error, "; this looks like CSV, and records are JSON objects, one a line");
+}
+
+/* Deals with a line that did not end right after a valid object. Returns its newline. */
+static NEVER_INLINE const char *finish_odd_line(struct batch *batch, struct row *row,
+                                                const char *object_end)
+{
+    const char *body = row->text.data;
+    const char *newline = rawmemchr(body, '\n');
+    struct text line = text_between(body, newline);
+    if (row->kind == LINE_CONTROL && !line_is_cancelled(line)) {
+        batch_add_control(batch, line);
+    } else if (object_end && text_trim(text_between(object_end, newline)).size == 0) {
+        row->text = text_between(body, object_end);
+        prepare_row(batch, batch->worker->preparer, row);
+    } else if (line.size && line_is_cancelled(line)) {
+        /* What follows says who died; a capture that lacks it must still not pass for whole. */
+        batch_add_control(batch, TEXT("!failed"));
+    } else if (row->kind != LINE_BLANK || line.size) {
+        struct error *error = &batch->workspace.error;
+        if (object_end)
+            error_set(error, "more text follows the object; a line holds one record, and cl-read "
+                             "FILE splits objects that share a line");
+        else if (row->kind == LINE_BLANK)
+            error_set(error, "the line starts with a NUL byte");
+        else
+            add_hint(line, error);
+        batch->row_count++;
+        add_bad(batch, row->kind == LINE_BLANK ? LINE_FACT : row->kind, line);
+    }
+    return newline;
+}
+
+static void prepare_lines(struct batch *batch, struct batch_worker *worker)
+{
+    struct scanner *scanner = worker->rows;
+    const struct preparer *preparer = worker->preparer;
+    struct row row = {.fields = scanner_values(scanner)};
+    const char *at = batch->chunk.text.data;
+    for (const char *end = at + batch->chunk.text.size; at < end; at++, batch->position++) {
+        row.kind = *at == '{' ? LINE_FACT : line_classify(&at);
+        row.text.data = at;
+        at = row.kind < LINE_CONTROL ? scanner_scan_line(scanner, at, &batch->workspace.error)
+                                     : NULL;
+        if (LIKELY(at && *at == '\n')) {
+            row.text.size = (size_t)(at - row.text.data);
+            prepare_row(batch, preparer, &row);
+        } else {
+            at = finish_odd_line(batch, &row, at);
+        }
+    }
+}
+
+bool batch_add_row(struct batch *batch, enum line_kind kind, struct text text)
+{
+    struct workspace *workspace = &batch->workspace;
+    struct scanner *scanner = batch->worker->rows;
+    struct value object = scanner_scan_document(scanner, text, &workspace->error);
+    if (object.type == VALUE_ERROR) {
+        if (!text_starts_with(text_trim(text), TEXT("{")))
+            add_hint(text, &workspace->error);
+        return false;
+    }
+    if (object.type != VALUE_OBJECT)
+        return error_set(&workspace->error, "expected a JSON object, not %s",
+                         value_excerpt(object).text);
+    if (UNLIKELY(scanner_spanned_lines(scanner))) {
+        struct buffer compact = {0};
+        nested_write_compact(&compact, value_text(object));
+        text = arena_copy(&workspace->arena, buffer_text(&compact));
+        buffer_release(&compact);
+        return batch_add_row(batch, kind, text);
+    }
+    struct row row = {kind, value_text(object), scanner_values(scanner),
+                      chunk_message(&batch->chunk, batch->position)};
+    prepare_row(batch, batch->worker->preparer, &row);
+    return true;
+}
+
+/* Takes back the records and the output of a message that turned out bad. */
+static void drop_since(struct batch *batch, size_t records_size, size_t printed_size)
+{
+    size_t excess = batch->printed_size - printed_size;
+    for (size_t at = records_size; at < batch->records.size; at += batch->record_size) {
+        const struct record *dropped = (const void *)(batch->records.data + at);
+        excess -= dropped->state == RECORD_PRINTED ? dropped->text.size : 0;
+    }
+    if (excess) {
+        struct record *earlier = (void *)(batch->records.data + records_size - batch->record_size);
+        earlier->text.size -= excess;
+    }
+    batch->records.size = records_size;
+    batch->printed_size = printed_size;
+}
+
+static void prepare_messages(struct batch *batch, struct batch_worker *worker)
+{
+    if (worker->envelopes)
+        scanner_load(worker->envelopes, buffer_text(&batch->chunk.text));
+    for (size_t count = chunk_message_count(&batch->chunk); batch->position < count;
+         batch->position++) {
+        const struct message *message = chunk_message(&batch->chunk, batch->position);
+        struct text value = {batch->chunk.text.data + message->start, message->size};
+        size_t records_size = batch->records.size;
+        size_t printed_size = batch->printed_size;
+        size_t row_count = batch->row_count;
+        if (worker->decoder->decode(worker->decoder, message, value, worker->envelopes, batch))
+            continue;
+        drop_since(batch, records_size, printed_size);
+        batch->row_count = row_count + 1;
+        add_bad(batch, LINE_FACT, value);
+    }
+}
+
+void batch_prepare(struct batch *batch, struct batch_worker *worker)
+{
+    batch->worker = worker;
+    batch->record_size = sizeof(struct record) + (worker->preparer->prepared_size + 7) / 8 * 8;
+    if (batch->chunk.text.size == 0)
+        return;
+    scanner_load(worker->rows, buffer_text(&batch->chunk.text));
+    if (worker->decoder)
+        prepare_messages(batch, worker);
+    else
+        prepare_lines(batch, worker);
+}
+
+void batch_write_place(const struct batch *batch, const struct record *record, struct buffer *out)
+{
+    if (chunk_message_count(&batch->chunk) == 0) {
+        buffer_printf(out, "%s:%" PRId64, batch->chunk.origin,
+                      batch->first_line + record->position);
+        return;
+    }
+    const struct message *message = chunk_message(&batch->chunk, record->position);
+    if (message->partition == SOURCE_NO_PARTITION)
+        buffer_printf(out, "%s:%" PRId64, message->origin, message->position);
+    else
+        buffer_printf(out, "%s[%" PRId32 "]@%" PRId64, message->origin, message->partition,
+                      message->position);
+}

@@ -1,0 +1,77 @@
+/* The inside of a batch, for the driver that fills it and applies it. */
+#pragma once
+
+#include "stream/batch.h"
+
+enum record_state {
+    RECORD_READY,   /* the operator's prepared row follows it */
+    RECORD_PRINTED, /* a run of facts whose output is done */
+    RECORD_CONTROL,
+    RECORD_BAD,
+};
+
+struct record {
+    /* The row, the control line or the bad input. Of a printed run, only the size of its output. */
+    struct text text;
+    const char *problem; /* of a bad record */
+    uint32_t position;   /* which line or message of the chunk, from 0 */
+    uint8_t state;       /* enum record_state */
+    uint8_t kind;        /* enum line_kind */
+};
+
+/* One thread's tools for preparing batches. */
+struct batch_worker {
+    const struct preparer *preparer;
+    const struct decoder *decoder; /* NULL for lines */
+    struct scanner *rows;
+    struct scanner *envelopes;
+};
+
+void batch_worker_init(struct batch_worker *worker, const struct preparer *preparer,
+                       const struct decoder *decoder);
+void batch_worker_release(struct batch_worker *worker);
+
+/* A zeroed batch is empty. */
+struct batch {
+    struct chunk chunk;
+    struct workspace workspace;
+    struct buffer records;
+    size_t record_size; /* with its prepared row */
+    size_t row_count;
+    uint32_t position; /* of the line or message in hand; in the end, how many there were */
+    int64_t first_line;
+
+    struct batch_worker *worker;
+    size_t printed_size; /* how much of the printed output the records account for */
+    bool ends_with_printed;
+};
+
+void batch_reset(struct batch *batch);
+void batch_release(struct batch *batch);
+
+/* Turns the chunk into records. */
+void batch_prepare(struct batch *batch, struct batch_worker *worker);
+
+/* Appends `FILE:LINE` or `TOPIC[PARTITION]@OFFSET`. */
+void batch_write_place(const struct batch *batch, const struct record *record, struct buffer *out);
+
+static inline const struct record *batch_first(const struct batch *batch)
+{
+    return (const void *)batch->records.data;
+}
+
+static inline const struct record *batch_next(const struct batch *batch,
+                                              const struct record *record)
+{
+    return (const void *)((const char *)record + batch->record_size);
+}
+
+static inline bool batch_has(const struct batch *batch, const struct record *record)
+{
+    return (uintptr_t)record - (uintptr_t)batch->records.data < batch->records.size;
+}
+
+static inline const void *record_prepared(const struct record *record)
+{
+    return record + 1;
+}

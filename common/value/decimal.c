@@ -1,0 +1,143 @@
+#include "value/decimal.h"
+
+static const uint64_t ascii_zeros = 0x3030303030303030;
+static const uint64_t eight_digit_limit = 100000000;
+
+const int64_t decimal_powers_of_ten[] = {
+    1,
+    10,
+    100,
+    1000,
+    10000,
+    100000,
+    1000000,
+    10000000,
+    100000000,
+    1000000000,
+    10000000000,
+    100000000000,
+    1000000000000,
+    10000000000000,
+    100000000000000,
+    1000000000000000,
+    10000000000000000,
+    100000000000000000,
+    1000000000000000000,
+};
+
+/* Adds a run of digits to the right of `magnitude`. Returns its end, or NULL on overflow. */
+static const char *read_digits(const char *at, const char *end, int64_t *magnitude)
+{
+    while (at < end) {
+        uint64_t word = text_load_word(at);
+        unsigned count = decimal_leading_digits(word);
+        if (count > end - at)
+            count = (unsigned)(end - at);
+        if (count == 0)
+            break;
+        if (__builtin_mul_overflow(*magnitude, decimal_powers_of_ten[count], magnitude) ||
+            __builtin_add_overflow(*magnitude, decimal_from_digits(word, count), magnitude))
+            return NULL;
+        at += count;
+        if (count < 8)
+            break;
+    }
+    return at;
+}
+
+struct value decimal_parse_long(struct text text)
+{
+    const char *end = text_end(text);
+    bool is_negative = text.size && text.data[0] == '-';
+    const char *start = text.data + is_negative;
+    int64_t magnitude = 0;
+    const char *point = read_digits(start, end, &magnitude);
+    if (!point || point == start)
+        return value_error();
+
+    ptrdiff_t scale = 0;
+    if (point < end) {
+        scale = end - point - 1;
+        if (*point != '.' || scale == 0 || scale > DECIMAL_MAX_SCALE ||
+            read_digits(point + 1, end, &magnitude) != end)
+            return value_error();
+    }
+    return value_decimal(is_negative ? -magnitude : magnitude, (uint32_t)scale);
+}
+
+/* The digits of a number below 10^8, a byte each, split by halves so that no loop is needed. */
+static inline uint64_t spread_digits(uint64_t number)
+{
+    uint64_t fours = number / 10000 | (number % 10000) << 32;
+    uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007F0000007F;
+    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+    uint64_t tens = (twos * 103 >> 10) & 0x000F000F000F000F;
+    return tens | (twos - 10 * tens) << 8;
+}
+
+static inline char *put_digits(char *to, uint64_t digits, unsigned count)
+{
+    digits += ascii_zeros;
+    memcpy(to, &digits, sizeof digits);
+    return to + count;
+}
+
+static inline char *print_short(char *to, uint64_t number)
+{
+    uint64_t digits = spread_digits(number);
+    unsigned zeros = (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
+    return put_digits(to, digits >> (8 * zeros), 8 - zeros);
+}
+
+static inline char *print_whole(char *to, uint64_t number)
+{
+    if (number < eight_digit_limit)
+        return print_short(to, number);
+    uint64_t high = number / eight_digit_limit;
+    if (high < eight_digit_limit) {
+        to = print_short(to, high);
+    } else {
+        to = print_short(to, high / eight_digit_limit);
+        to = put_digits(to, spread_digits(high % eight_digit_limit), 8);
+    }
+    return put_digits(to, spread_digits(number % eight_digit_limit), 8);
+}
+
+/* A fraction that is not zero, as `scale` digits less the trailing zeros. */
+static char *print_fraction(char *to, uint64_t fraction, uint32_t scale)
+{
+    if (scale <= 8) {
+        uint64_t digits = spread_digits(fraction) >> (8 * (8 - scale));
+        return put_digits(to, digits, 8 - (unsigned)__builtin_clzll(digits) / 8);
+    }
+    char digits[DECIMAL_MAX_TEXT_SIZE];
+    size_t count = (size_t)(print_whole(digits, fraction) - digits);
+    memset(to, '0', scale - count);
+    to = mempcpy(to + scale - count, digits, count);
+    while (to[-1] == '0')
+        to--;
+    return to;
+}
+
+char *decimal_print(char *to, struct value decimal)
+{
+    uint64_t magnitude = (uint64_t)decimal.integer;
+    if (decimal.integer < 0) {
+        *to++ = '-';
+        magnitude = -magnitude;
+    }
+    if (decimal.scale == 0)
+        return print_whole(to, magnitude);
+
+    uint64_t whole = 0;
+    uint64_t fraction = magnitude;
+    if (decimal.scale <= DECIMAL_WORD_DIGITS) {
+        whole = magnitude / (uint64_t)decimal_powers_of_ten[decimal.scale];
+        fraction = magnitude % (uint64_t)decimal_powers_of_ten[decimal.scale];
+    }
+    to = print_whole(to, whole);
+    if (fraction == 0)
+        return to;
+    *to++ = '.';
+    return print_fraction(to, fraction, decimal.scale);
+}
