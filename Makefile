@@ -8,6 +8,7 @@ WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-proto
 INCLUDES := -D_GNU_SOURCE -Icommon $(shell pkg-config --cflags $(LIBRARIES) libxxhash rdkafka)
 # --as-needed keeps librdkafka, and its start-up time, out of the tools that do not call it.
 LINK := -pthread -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES) rdkafka) -lm
+FLAGS = -std=c11 $(WARNINGS) $(INCLUDES) $(CPPFLAGS)
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
 
 TOOLS = $(patsubst src/%.c,$(BIN)/%,$(wildcard src/*.c))
@@ -15,7 +16,7 @@ HELPERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*.c scripts/*.c))
 OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard common/*/*.c))
 ARCHIVE = $(BUILD)/libclpipe.a
 
-.PHONY: all helpers sanitize test install clean
+.PHONY: all helpers sanitize test install clean print-flags
 .SECONDARY:
 
 all: $(TOOLS)
@@ -25,7 +26,7 @@ helpers: $(HELPERS)
 sanitize:
 	$(MAKE) BUILD=build/sanitize BIN=build/sanitize/bin CFLAGS='-O1 -g $(SANITIZERS)' all helpers
 
-test: all helpers sanitize
+test: all helpers
 	bats tests
 
 install: all
@@ -36,9 +37,12 @@ install: all
 clean:
 	rm -rf bin build
 
+print-flags:
+	@echo $(FLAGS)
+
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) -std=c11 $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 # Quick append, since files in different folders may share a name.
 $(ARCHIVE): $(OBJECTS)

@@ -1,0 +1,22 @@
+#!/usr/bin/env bats
+# The shape of the source tree.
+# bats file_tags=release-only
+
+load helpers
+
+LAYERS=(base value json stream expr state ops format runtime kafka)
+
+@test "a folder of common/ includes only itself and the folders before it" {
+    cd "$ROOT/common"
+    local layer allowed=
+    for layer in "${LAYERS[@]}"; do
+        allowed+=${allowed:+|}$layer
+        assert_equal "$(grep -rsn '#include "' "$layer" | grep -vE "#include \"($allowed)/")" ''
+    done
+    assert_equal "$(printf '%s\n' * | grep -vxE "$allowed")" ''
+}
+
+@test "in common/ and src/, only common/kafka sees librdkafka" {
+    cd "$ROOT"
+    assert_equal "$(grep -rl '#include <.*rdkafka' common src | grep -v ^common/kafka/)" ''
+}
