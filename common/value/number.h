@@ -43,7 +43,23 @@ struct value number_negate(struct value number, struct arena *arena);
 struct value number_divide(struct value a, struct value b, struct arena *arena,
                            struct error *error);
 
+/* Has the sign of `a`. */
+struct value number_remainder(struct value a, struct value b, struct arena *arena,
+                              struct error *error);
+
+/* NaN equals itself, and is greater than every other number. */
 int number_compare(struct value a, struct value b);
+
+enum rounding {
+    ROUND_HALF_UP, /* halves go away from zero */
+    ROUND_TOWARD_ZERO,
+    ROUND_FLOOR,
+    ROUND_CEILING,
+};
+
+/* Keeps that many decimals; -1 rounds to tens. A double stays a double. */
+struct value number_round(struct value number, int64_t decimals, enum rounding rounding,
+                          struct arena *arena);
 
 /* The nearest double. */
 double number_to_double(struct value number);
@@ -59,3 +75,6 @@ struct value number_from_wide(__int128 coefficient, uint32_t scale, struct arena
  * and from 1e21. `to` is padded and has room for NUMBER_MAX_DOUBLE_SIZE bytes. Returns the end.
  */
 char *number_print_double(char *to, double real);
+
+/* The same, with an exponent below 1e-3 and from 1e7, as Java prints. */
+char *number_print_java_double(char *to, double real);

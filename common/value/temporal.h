@@ -1,7 +1,9 @@
 /* Dates, times and intervals. Wall clocks are read in UTC, or in the zone that CL_TZ names. */
 #pragma once
 
+#include "value/calendar.h"
 #include "value/value.h"
+#include "value/zone.h"
 
 enum {
     TEMPORAL_MAX_TEXT_SIZE = 48
@@ -9,6 +11,20 @@ enum {
 
 /* Call once, before any thread starts. Fails if CL_TZ names no zone. */
 bool temporal_init(struct error *error);
+
+/* The zone that CL_TZ names. */
+struct zone temporal_zone(void);
+
+static inline struct value temporal_value(enum value_type type, int64_t integer)
+{
+    return (struct value){.integer = integer, .type = type};
+}
+
+/* Reads a padded date, or a date and time with or without an offset. Else gives VALUE_ERROR. */
+struct value temporal_parse(struct text text);
+
+/* Reads `14:46[:00[.123]]` as a VALUE_TIME. Else gives VALUE_ERROR. */
+struct value temporal_parse_time_of_day(struct text text);
 
 /*
  * Makes a time or a string that spells one into a VALUE_DATE, VALUE_TIMESTAMP or VALUE_INSTANT.

@@ -1,0 +1,121 @@
+#include "value/temporal.h"
+
+#include <stdlib.h>
+
+#include "value/decimal.h"
+
+static struct zone local_zone;
+
+bool temporal_init(struct error *error)
+{
+    const char *name = getenv("CL_TZ");
+    if (!name || !*name || zone_find(text_of(name), &local_zone))
+        return true;
+    return error_set(error, "CL_TZ is \"%s\", not a time zone such as Asia/Shanghai or +08:00",
+                     error_excerpt(text_of(name)).text);
+}
+
+struct zone temporal_zone(void)
+{
+    return local_zone;
+}
+
+static bool is_bare_number(struct value value)
+{
+    return value_is_number(value) ||
+           (value.type == VALUE_PLAIN && decimal_parse(value_text(value)).type == VALUE_DECIMAL);
+}
+
+struct value temporal_from(struct value value, struct arena *arena, struct error *error)
+{
+    if (value_is_string(value)) {
+        struct value time = temporal_parse(value_string(value, arena));
+        if (time.type != VALUE_ERROR)
+            return time;
+    }
+    if (value.type == VALUE_DATE || value.type == VALUE_TIMESTAMP || value.type == VALUE_INSTANT)
+        return value;
+    error_set(error, "is %s, not a time", value_excerpt(value).text);
+    if (is_bare_number(value))
+        error_suffix(error, ": use to_timestamp_ltz(ts, 0) for seconds since 1970, or "
+                            "to_timestamp_ltz(ts, 3) for milliseconds");
+    return value_error();
+}
+
+int64_t temporal_wall_us(struct value time)
+{
+    if (time.type != VALUE_INSTANT)
+        return time.integer;
+    return time.integer + zone_offset_us(local_zone, time.integer);
+}
+
+int64_t temporal_instant_us(struct value time)
+{
+    return time.type == VALUE_INSTANT ? time.integer : zone_instant_us(local_zone, time.integer);
+}
+
+static char *put_pair(char *to, uint32_t number)
+{
+    to[0] = (char)('0' + number / 10);
+    to[1] = (char)('0' + number % 10);
+    return to + 2;
+}
+
+static char *put_after(char *to, char separator, uint32_t number)
+{
+    *to = separator;
+    return put_pair(to + 1, number);
+}
+
+static char *print_date(char *to, int64_t wall_us)
+{
+    struct date date = calendar_date(calendar_day_of(wall_us));
+    if (date.year >= 0 && date.year <= CALENDAR_MAX_YEAR)
+        to = put_pair(put_pair(to, (uint32_t)date.year / 100), (uint32_t)date.year % 100);
+    else
+        to = decimal_print(to, value_integer(date.year));
+    return put_after(put_after(to, '-', (uint32_t)date.month), '-', (uint32_t)date.day);
+}
+
+static char *print_time_of_day(char *to, int64_t wall_us)
+{
+    uint64_t us = (uint64_t)calendar_floor_remainder(wall_us, US_PER_DAY);
+    uint32_t seconds = (uint32_t)(us / US_PER_SECOND);
+    uint32_t fraction = (uint32_t)(us % US_PER_SECOND);
+    to = put_pair(to, seconds / 3600);
+    to = put_after(put_after(to, ':', seconds / 60 % 60), ':', seconds % 60);
+    if (fraction == 0)
+        return to;
+    to = put_after(to, '.', fraction / 10000);
+    to = put_pair(put_pair(to, fraction / 100 % 100), fraction % 100);
+    while (to[-1] == '0')
+        to--;
+    return to;
+}
+
+/* As SQL spells them: `+1 02:00:00` for days and time, `+1-06` for years and months. */
+static char *print_interval(char *to, struct value interval)
+{
+    int64_t unit = interval.type == VALUE_MONTHS ? 12 : US_PER_DAY;
+    int64_t rest = llabs(interval.integer % unit);
+    *to++ = interval.integer < 0 ? '-' : '+';
+    to = decimal_print(to, value_integer(llabs(interval.integer / unit)));
+    if (interval.type == VALUE_MONTHS)
+        return put_after(to, '-', (uint32_t)rest);
+    *to++ = ' ';
+    return print_time_of_day(to, rest);
+}
+
+char *temporal_print(char *to, struct value value)
+{
+    if (value.type == VALUE_INTERVAL || value.type == VALUE_MONTHS)
+        return print_interval(to, value);
+    int64_t wall_us = temporal_wall_us(value);
+    if (value.type == VALUE_TIME)
+        return print_time_of_day(to, wall_us);
+    to = print_date(to, wall_us);
+    if (value.type == VALUE_DATE)
+        return to;
+    *to++ = ' ';
+    return print_time_of_day(to, wall_us);
+}

@@ -1,0 +1,25 @@
+/*
+ * Time zones, from the system's tz database. The C library knows one zone a process and takes a
+ * lock on each use; these can be used side by side on any thread.
+ */
+#pragma once
+
+#include "base/text.h"
+
+/* A zeroed zone is UTC. */
+struct zone {
+    const struct zone_history *history; /* lives as long as the process; NULL for a fixed offset */
+    int64_t fixed_offset_us;
+};
+
+/* Takes `Asia/Shanghai`, `UTC`, `+08:00` or `GMT+8`, where plus is east of Greenwich. */
+bool zone_find(struct text name, struct zone *zone);
+
+/* Reads all of `Z`, `+8`, `-08`, `+0530` or `+05:30`. */
+bool zone_parse_offset(struct text text, int64_t *offset_us);
+
+/* How far the zone's clocks are ahead of UTC at that instant. */
+int64_t zone_offset_us(struct zone zone, int64_t instant_us);
+
+/* A reading that clocks skip or repeat takes the offset from before the change, as in Java. */
+int64_t zone_instant_us(struct zone zone, int64_t wall_us);
