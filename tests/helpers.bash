@@ -79,3 +79,13 @@ assert_exit() {
 assert_prints() {
     assert_exit 0 && assert_output "$@"
 }
+
+# given LINE...: writes the file `in`.
+given() {
+    lines "$@" >in
+}
+
+# pipeline COMMAND: runs shell text, for `try`.
+pipeline() {
+    bash -o pipefail -c "$1"
+}
