@@ -62,6 +62,26 @@ static inline uint64_t text_load_word(const char *at)
     return word;
 }
 
+/* text_compare() for padded text, without a call: most keys differ in their first word. */
+static inline int text_compare_padded(struct text a, struct text b)
+{
+    size_t shared = a.size < b.size ? a.size : b.size;
+    for (size_t offset = 0; offset < shared; offset += sizeof(uint64_t)) {
+        uint64_t difference = text_load_word(a.data + offset) ^ text_load_word(b.data + offset);
+        if (!difference)
+            continue;
+        size_t at = offset + (size_t)__builtin_ctzll(difference) / 8;
+        if (at < shared)
+            return (unsigned char)a.data[at] - (unsigned char)b.data[at];
+    }
+    return (a.size > b.size) - (a.size < b.size);
+}
+
+static inline bool text_equal_padded(struct text a, struct text b)
+{
+    return a.size == b.size && text_compare_padded(a, b) == 0;
+}
+
 /* Copies padded text to padded room and returns its end. Short text takes two fixed moves. */
 static inline char *text_copy_padded(char *to, struct text from)
 {

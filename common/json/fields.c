@@ -11,7 +11,8 @@ int fields_add(struct fields *fields, int parent, struct text name)
             return (int)slot;
     }
     fields->slots = memory_grow_array(fields->slots, fields->count, sizeof *fields->slots);
-    fields->slots[fields->count] = (struct field){arena_copy(&fields->names, name), parent};
+    fields->slots[fields->count] =
+        (struct field){.name = arena_copy(&fields->names, name), .parent = parent};
     return (int)fields->count++;
 }
 

@@ -9,7 +9,8 @@ enum {
 
 struct field {
     struct text name;
-    int parent; /* the slot of the object that holds it, or FIELDS_TOP_LEVEL */
+    int parent;       /* the slot of the object that holds it, or FIELDS_TOP_LEVEL */
+    bool is_supplied; /* by the operator itself, so it is no slip if the input lacks it */
 };
 
 /* A zeroed set is empty. */

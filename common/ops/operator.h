@@ -11,12 +11,17 @@
 #include "stream/output.h"
 #include "stream/step.h"
 
+enum {
+    OP_MOST_STEPS = 64 /* in one call of `prefetch` */
+};
+
 struct store;
 
 struct op {
     struct preparer preparer;
     struct expr_scope scope; /* of the expressions that `prepare` evaluates */
     struct store *store;     /* all of its state; NULL if it keeps none */
+    bool is_sink;            /* it prints no changelog, so control lines end here */
     struct output *output;   /* set by the driver before the first call */
     bool survives_bad_rows;  /* set by the driver: the run goes on after a bad record */
 
@@ -47,6 +52,12 @@ struct op {
 void op_init(struct op *op);
 /* Frees the fields, the expressions and the store. */
 void op_release(struct op *op);
+
+/* Prints a control line, unless the operator is a sink. */
+void op_pass_on(struct op *op, struct text control_line);
+
+/* Refuses a change if the expressions read the clock. */
+bool op_accepts_kind(const struct op *op, const struct row *row, struct error *error);
 
 static inline struct eval op_eval(const struct row *row, struct workspace *workspace)
 {

@@ -31,12 +31,9 @@ struct option_row {
     bool is_required;
 };
 
-/*
- * Fills in the targets of a NULL-ended array of tables, and gives the other arguments in order.
- * Required options are not insisted on if `*excused` is true afterwards, as for --help.
- */
+/* Fills in the targets of a NULL-ended array of tables, and gives the other arguments in order. */
 bool options_parse(const struct option_row *const *tables, int argc, char **argv,
-                   const bool *excused, struct option_list *operands, struct error *error);
+                   struct option_list *operands, struct error *error);
 void options_print_help(const struct option_row *const *tables);
 /* Frees the lists. */
 void options_release(const struct option_row *const *tables);

@@ -20,7 +20,8 @@ struct tool {
     const char *summary;
     const char *example;
     const struct option_row *options;
-    bool reads_no_records; /* so --rejects, --stats and --threads do not apply */
+    const struct option_row *shared_options; /* a second table, or NULL */
+    bool reads_no_records;                   /* so --rejects, --stats and --threads do not apply */
 
     /* Set by tool_start(). */
     struct option_list operands;
@@ -28,6 +29,7 @@ struct tool {
     const char *rejects_path;
     bool wants_stats;
     int64_t threads;
+    bool shows_progress;
 };
 
 /* Parses the options, and exits on --help, --version or wrong usage. */

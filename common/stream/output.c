@@ -10,8 +10,18 @@ static void set_writing(struct output *output, bool is_writing)
         *output->is_writing = is_writing;
 }
 
+static uint64_t count_lines(struct text text)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < text.size; i++)
+        count += text.data[i] == '\n';
+    return count;
+}
+
 void output_write(struct output *output, struct text more)
 {
+    if (output->counts_lines)
+        output->line_count += count_lines(buffer_text(&output->buffer)) + count_lines(more);
     if (!output->failure && (output->buffer.size || more.size)) {
         set_writing(output, true);
         if (file_write_all(output->fd, buffer_text(&output->buffer)) &&
@@ -21,4 +31,11 @@ void output_write(struct output *output, struct text more)
             output->failure = errno;
     }
     output->buffer.size = 0;
+}
+
+bool output_check(const struct output *output, struct error *error)
+{
+    if (!output->failure)
+        return true;
+    return error_set(error, "cannot write %s: %s", output->name, strerror(output->failure));
 }

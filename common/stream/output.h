@@ -4,9 +4,11 @@
 #include <signal.h>
 
 #include "base/buffer.h"
+#include "base/error.h"
 
 enum {
-    OUTPUT_SPILL_SIZE = 256 << 10
+    OUTPUT_SPILL_SIZE = 256 << 10,
+    OUTPUT_DIRECT_SIZE = 8 << 10 /* from here on, a write of its own is cheaper than a copy */
 };
 
 struct output {
@@ -15,10 +17,15 @@ struct output {
     const char *name; /* for messages */
     int failure;      /* the errno of the first failed write; later output is dropped */
     volatile sig_atomic_t *is_writing; /* if not NULL, set for the length of each write */
+    bool counts_lines;
+    uint64_t line_count;
 };
 
 /* Writes the buffer and then `more`, which need not be copied first. */
 void output_write(struct output *output, struct text more);
+
+/* Fails if any write so far has. */
+bool output_check(const struct output *output, struct error *error);
 
 static inline void output_flush(struct output *output)
 {

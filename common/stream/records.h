@@ -75,3 +75,8 @@ static inline const void *record_prepared(const struct record *record)
 {
     return record + 1;
 }
+
+static inline const struct record *record_of_prepared(const void *prepared)
+{
+    return (const struct record *)prepared - 1;
+}

@@ -1,0 +1,33 @@
+#include "ops/operator.h"
+
+#include "state/store.h"
+
+void op_init(struct op *op)
+{
+    op->scope.fields = &op->preparer.fields;
+}
+
+void op_release(struct op *op)
+{
+    expr_scope_release(&op->scope);
+    fields_release(&op->preparer.fields);
+    store_free(op->store);
+}
+
+void op_pass_on(struct op *op, struct text control_line)
+{
+    if (op->is_sink)
+        return;
+    buffer_append(&op->output->buffer, control_line);
+    buffer_append_byte(&op->output->buffer, '\n');
+}
+
+bool op_accepts_kind(const struct op *op, const struct row *row, struct error *error)
+{
+    if (row->kind == LINE_FACT || !op->scope.volatile_function)
+        return true;
+    return error_set(error,
+                     "%s() cannot be used on changes, because a retraction would not repeat its "
+                     "row; call it in an earlier stage, on facts",
+                     op->scope.volatile_function);
+}

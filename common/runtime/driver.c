@@ -1,0 +1,251 @@
+#include "runtime/driver.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "runtime/conveyor.h"
+#include "runtime/field_watch.h"
+#include "runtime/stats.h"
+#include "runtime/stepper.h"
+#include "state/store.h"
+
+enum {
+    CHUNK_SIZE = 256 << 10, /* with its records, a chunk stays in a core's own cache */
+    HEAVY_CHUNK_SIZE = 32 << 10,
+    PIPE_SIZE = 1 << 20,
+    LONGEST_WAIT_MS = 200,
+    FIELD_PATIENCE_MS = 2000,
+};
+
+struct driver {
+    struct tool *tool;
+    struct op *op;
+
+    /* The filling side */
+    struct source *source;
+    size_t chunk_size;
+    enum source_status source_status;
+    struct error source_error;
+    bool has_enlarged_pipes;
+
+    /* The applying side */
+    struct stepper stepper;
+    struct rejects rejects;
+    struct stats stats;
+    struct error error;
+    int64_t next_line;
+    int64_t first_record_ms;
+    bool has_good_record;
+    bool has_upstream_failed;
+    bool is_stopped;
+
+    struct field_watch field_watch;
+};
+
+static size_t choose_chunk_size(void)
+{
+    const char *setting = getenv("CL_CHUNK_BYTES");
+    unsigned long size = setting ? strtoul(setting, NULL, 10) : 0;
+    return size && size <= LINE_MAX_SIZE ? size : CHUNK_SIZE;
+}
+
+/* Only once input is heavy, since a user's large pipes are rationed. On a file it does nothing. */
+static void enlarge_pipes(struct driver *driver)
+{
+    if (!driver->has_enlarged_pipes) {
+        fcntl(STDIN_FILENO, F_SETPIPE_SZ, PIPE_SIZE);
+        fcntl(STDOUT_FILENO, F_SETPIPE_SZ, PIPE_SIZE);
+    }
+    driver->has_enlarged_pipes = true;
+}
+
+static bool is_heavy(const struct driver *driver, const struct batch *batch)
+{
+    size_t size = batch->chunk.text.size;
+    return size >= HEAVY_CHUNK_SIZE || size >= driver->chunk_size / 2;
+}
+
+static enum conveyor_load fill(void *context, struct batch *batch)
+{
+    struct driver *driver = context;
+    int64_t tick_ms = driver->op->tick_ms;
+    int timeout_ms = tick_ms && tick_ms < LONGEST_WAIT_MS ? (int)tick_ms : LONGEST_WAIT_MS;
+    driver->source_status = driver->source->read(driver->source, &batch->chunk, driver->chunk_size,
+                                                 timeout_ms, &driver->source_error);
+    if (driver->source_status != SOURCE_MORE)
+        return CONVEYOR_LAST;
+    if (!is_heavy(driver, batch))
+        return CONVEYOR_LIGHT;
+    enlarge_pipes(driver);
+    return CONVEYOR_HEAVY;
+}
+
+static void inspect(void *context, const struct batch_worker *worker)
+{
+    struct driver *driver = context;
+    field_watch_merge(&driver->field_watch, worker->rows);
+}
+
+static bool take_control(void *context, struct text line)
+{
+    struct driver *driver = context;
+    struct op *op = driver->op;
+    struct text argument;
+    if (line_parse_control(line, &argument) != CONTROL_FAILED) {
+        if (op->control)
+            return op->control(op, line, &driver->error);
+        op_pass_on(op, line);
+        return true;
+    }
+    op_pass_on(op, line);
+    driver->has_upstream_failed = !op->is_sink;
+    return error_set(&driver->error, "the input is incomplete, because %s failed",
+                     argument.size ? error_excerpt(argument).text : "an earlier stage");
+}
+
+static bool reject_result(void *context, struct text row, struct error *error)
+{
+    struct driver *driver = context;
+    return rejects_add(&driver->rejects, TEXT("in a result"), LINE_FACT, row, error);
+}
+
+static bool flush(struct driver *driver)
+{
+    if (!rejects_flush(&driver->rejects, &driver->error))
+        return false;
+    output_flush(driver->op->output);
+    return output_check(driver->op->output, &driver->error);
+}
+
+/* A tool with nothing to print would otherwise outlive `| head` for as long as its input does. */
+static void notice_closed_pipe(struct output *output)
+{
+    struct pollfd state = {.fd = output->fd};
+    if (poll(&state, 1, 0) > 0 && (state.revents & POLLERR))
+        output->failure = EPIPE;
+}
+
+static void watch_fields(struct driver *driver)
+{
+    if (driver->stats.records == driver->rejects.count)
+        return;
+    int64_t now_ms = clock_steady_ms();
+    if (!driver->has_good_record)
+        driver->first_record_ms = now_ms;
+    driver->has_good_record = true;
+    if (now_ms - driver->first_record_ms >= FIELD_PATIENCE_MS)
+        field_watch_report(&driver->field_watch, false);
+}
+
+static bool apply(void *context, struct batch *batch)
+{
+    struct driver *driver = context;
+    struct op *op = driver->op;
+    if (batch->chunk.starts_origin)
+        driver->next_line = 1;
+    batch->first_line = driver->next_line;
+    driver->next_line += batch->position;
+    driver->stats.records += batch->row_count;
+    driver->stats.bytes += batch->chunk.text.size;
+    if (driver->tool->shows_progress)
+        stats_show_progress(&driver->stats, is_heavy(driver, batch));
+    if (batch->chunk.text.size == 0 && !op->is_sink)
+        notice_closed_pipe(op->output);
+
+    driver->is_stopped = !stepper_apply(&driver->stepper, batch) ||
+                         (op->tick && !op->tick(op, &driver->error)) || !flush(driver);
+    if (!driver->is_stopped)
+        watch_fields(driver);
+    return !driver->is_stopped;
+}
+
+static bool finish(struct driver *driver)
+{
+    struct op *op = driver->op;
+    if (driver->is_stopped)
+        return false;
+    if (driver->source_status == SOURCE_FAILED) {
+        driver->error = driver->source_error;
+        return false;
+    }
+    if (driver->has_good_record)
+        field_watch_report(&driver->field_watch, true);
+    /* The rejects are safe before a sink publishes the rest. */
+    return stepper_finish(&driver->stepper) && flush(driver) &&
+           (!op->finish || op->finish(op, &driver->error)) && flush(driver);
+}
+
+static enum driver_outcome give_up(struct driver *driver)
+{
+    struct op *op = driver->op;
+    bool is_pipe_closed = op->output->failure == EPIPE && !driver->rejects.output.failure;
+    if (!is_pipe_closed)
+        log_line("%s", driver->error.text);
+    if (op->abandon)
+        op->abandon(op);
+    flush(driver);
+    if (is_pipe_closed)
+        return DRIVER_DONE;
+    return driver->has_upstream_failed ? DRIVER_UPSTREAM_FAILED : DRIVER_FAILED;
+}
+
+static void connect_parts(struct driver *driver)
+{
+    struct op *op = driver->op;
+    op->output = &driver->tool->output;
+    op->output->counts_lines = driver->tool->wants_stats;
+    op->survives_bad_rows = rejects_are_kept(&driver->rejects);
+    op->reject_result = reject_result;
+    op->driver = driver;
+    driver->stepper = (struct stepper){
+        .op = op,
+        .rejects = &driver->rejects,
+        .error = &driver->error,
+        .control = take_control,
+        .context = driver,
+    };
+    field_watch_init(&driver->field_watch, &op->preparer.fields);
+}
+
+enum driver_outcome driver_run(struct tool *tool, struct op *op, struct source *source,
+                               const struct decoder *decoder)
+{
+    struct driver driver = {
+        .tool = tool,
+        .op = op,
+        .source = source,
+        .chunk_size = choose_chunk_size(),
+        .stats.start_ms = clock_steady_ms(),
+    };
+    if (!rejects_open(&driver.rejects, tool->rejects_path, tool->name, &driver.error)) {
+        log_line("%s", driver.error.text);
+        return DRIVER_FAILED;
+    }
+    connect_parts(&driver);
+
+    driver.stats.threads = conveyor_run(&(struct conveyor_plan){
+        .most_threads = (size_t)tool->threads,
+        .preparer = &op->preparer,
+        .decoder = decoder,
+        .context = &driver,
+        .fill = fill,
+        .inspect = inspect,
+        .apply = apply,
+    });
+    log_clear_status();
+    driver.stats.state_bytes = op->store ? store_size(op->store) : 0;
+    enum driver_outcome outcome = finish(&driver) ? DRIVER_DONE : give_up(&driver);
+
+    driver.stats.rejected = driver.rejects.count;
+    rejects_close(&driver.rejects);
+    if (tool->wants_stats)
+        stats_print(&driver.stats, tool->name, op->output);
+    field_watch_release(&driver.field_watch);
+    stepper_release(&driver.stepper);
+    return outcome;
+}

@@ -1,0 +1,14 @@
+/*
+ * A dead stage must never look like the end of the data. Where the output is a pipe, a tiny child
+ * process holds it open, and writes a `!failed` line unless it was dismissed before its parent
+ * went.
+ */
+#pragma once
+
+#include "stream/output.h"
+
+/* Call before any thread starts. Does nothing unless the output is a pipe or a socket. */
+bool guardian_start(const char *tool_name, char **argv, struct output *output);
+
+/* Lets the child go, and waits for it. */
+void guardian_stop(bool reports_failure);

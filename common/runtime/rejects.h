@@ -1,0 +1,30 @@
+/* The file of --rejects: each bad record as a JSON line, with its place and the reason. */
+#pragma once
+
+#include "base/error.h"
+#include "stream/line.h"
+#include "stream/output.h"
+
+struct rejects {
+    const char *tool_name;
+    struct output output; /* its `name` is NULL if there is no such file */
+    uint64_t count;
+};
+
+/* With a NULL path, bad records stop the run. */
+bool rejects_open(struct rejects *rejects, const char *path, const char *tool_name,
+                  struct error *error);
+
+static inline bool rejects_are_kept(const struct rejects *rejects)
+{
+    return rejects->output.name != NULL;
+}
+
+/* Takes the reason from `error`. If the record cannot be kept, makes that the whole message. */
+bool rejects_add(struct rejects *rejects, struct text place, enum line_kind kind,
+                 struct text record, struct error *error);
+
+bool rejects_flush(struct rejects *rejects, struct error *error);
+
+/* Says how many there were. */
+void rejects_close(struct rejects *rejects);

@@ -1,0 +1,145 @@
+#include "runtime/stepper.h"
+
+/* Takes the reason from the stepper's error. */
+static bool reject(struct stepper *stepper, const struct record *record)
+{
+    const struct batch *batch = batch_has(stepper->batch, record) ? stepper->batch : &stepper->kept;
+    struct buffer place = {0};
+    batch_write_place(batch, record, &place);
+    bool goes_on = rejects_add(stepper->rejects, buffer_text(&place), record->kind, record->text,
+                               stepper->error);
+    buffer_release(&place);
+    return goes_on;
+}
+
+/* Rejects the bad half of a step, and offers the other alone. */
+static NEVER_INLINE bool salvage(struct stepper *stepper, struct step step, enum verdict verdict)
+{
+    while (verdict == VERDICT_OLD_IS_BAD || verdict == VERDICT_NEW_IS_BAD) {
+        const void **bad = verdict == VERDICT_OLD_IS_BAD ? &step.old : &step.new;
+        if (!reject(stepper, record_of_prepared(*bad)))
+            return false;
+        *bad = NULL;
+        if (!step.old && !step.new)
+            return true;
+        verdict = stepper->op->apply(stepper->op, &step, stepper->error);
+    }
+    return verdict == VERDICT_APPLIED;
+}
+
+static bool apply_gathered(struct stepper *stepper)
+{
+    struct op *op = stepper->op;
+    size_t count = stepper->step_count;
+    stepper->step_count = 0;
+    if (op->prefetch && count)
+        op->prefetch(op, stepper->steps, count);
+    for (const struct step *step = stepper->steps; step < stepper->steps + count; step++) {
+        enum verdict verdict = op->apply(op, step, stepper->error);
+        if (UNLIKELY(verdict != VERDICT_APPLIED) && !salvage(stepper, *step, verdict))
+            return false;
+    }
+    output_spill(op->output);
+    return true;
+}
+
+static inline bool gather(struct stepper *stepper, struct step step)
+{
+    stepper->steps[stepper->step_count++] = step;
+    return stepper->step_count < OP_MOST_STEPS || apply_gathered(stepper);
+}
+
+static inline const void *take_waiting(struct stepper *stepper)
+{
+    const struct record *waiting = stepper->waiting;
+    stepper->waiting = NULL;
+    return waiting ? record_prepared(waiting) : NULL;
+}
+
+static inline bool gather_waiting_alone(struct stepper *stepper)
+{
+    return !stepper->waiting || gather(stepper, (struct step){.old = take_waiting(stepper)});
+}
+
+static inline bool take_row(struct stepper *stepper, const struct record *record)
+{
+    const void *row = record_prepared(record);
+    if (record->kind == LINE_UPDATE_NEW)
+        return gather(stepper, (struct step){.old = take_waiting(stepper), .new = row});
+    if (!gather_waiting_alone(stepper))
+        return false;
+    if (record->kind == LINE_UPDATE_OLD) {
+        stepper->waiting = record;
+        return true;
+    }
+    if (record->kind == LINE_DELETE)
+        return gather(stepper, (struct step){.old = row});
+    return gather(stepper, (struct step){.new = row, .is_fact = record->kind == LINE_FACT});
+}
+
+static bool take_printed(struct stepper *stepper, struct text printed)
+{
+    if (!stepper_finish(stepper))
+        return false;
+    struct output *output = stepper->op->output;
+    if (printed.size >= OUTPUT_DIRECT_SIZE)
+        output_write(output, printed);
+    else
+        buffer_append(&output->buffer, printed);
+    return true;
+}
+
+static bool take_bad(struct stepper *stepper, const struct record *record)
+{
+    /* A run that stops here must not show the state between the halves of a pair. */
+    if (!rejects_are_kept(stepper->rejects))
+        stepper->waiting = NULL;
+    if (!stepper_finish(stepper))
+        return false;
+    error_set(stepper->error, "%s", record->problem);
+    return reject(stepper, record);
+}
+
+static bool take_records(struct stepper *stepper, const struct batch *batch)
+{
+    struct text printed = {batch->workspace.printed.data, 0};
+    bool goes_on = true;
+    for (const struct record *record = batch_first(batch); goes_on && batch_has(batch, record);
+         record = batch_next(batch, record)) {
+        if (LIKELY(record->state == RECORD_READY)) {
+            goes_on = take_row(stepper, record);
+        } else if (record->state == RECORD_PRINTED) {
+            printed.data = printed.size ? text_end(printed) : printed.data;
+            printed.size = record->text.size;
+            goes_on = take_printed(stepper, printed);
+        } else if (record->state == RECORD_CONTROL) {
+            goes_on = apply_gathered(stepper) && stepper->control(stepper->context, record->text);
+        } else {
+            goes_on = take_bad(stepper, record);
+        }
+    }
+    return goes_on && apply_gathered(stepper);
+}
+
+bool stepper_apply(struct stepper *stepper, struct batch *batch)
+{
+    stepper->batch = batch;
+    bool goes_on = take_records(stepper, batch);
+    if (stepper->waiting && batch_has(batch, stepper->waiting)) {
+        struct batch spent = stepper->kept;
+        stepper->kept = *batch;
+        *batch = spent;
+    }
+    stepper->batch = &stepper->kept;
+    return goes_on;
+}
+
+bool stepper_finish(struct stepper *stepper)
+{
+    return gather_waiting_alone(stepper) && apply_gathered(stepper);
+}
+
+void stepper_release(struct stepper *stepper)
+{
+    batch_release(&stepper->kept);
+}

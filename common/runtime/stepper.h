@@ -1,0 +1,29 @@
+/* Turns a batch's records into steps, pairing each -U with its +U, and applies them in groups. */
+#pragma once
+
+#include "ops/operator.h"
+#include "runtime/rejects.h"
+#include "stream/records.h"
+
+/* Zero it, then set the first five members. */
+struct stepper {
+    struct op *op;
+    struct rejects *rejects;
+    struct error *error; /* has the cause once a call returns false */
+    /* Called once all earlier steps are applied. */
+    bool (*control)(void *context, struct text line);
+    void *context;
+
+    const struct batch *batch;
+    const struct record *waiting; /* a -U, until the next record shows whether it is half a pair */
+    struct batch kept;            /* holds that record when its batch is over */
+    struct step steps[OP_MOST_STEPS];
+    size_t step_count;
+};
+
+/* May exchange the batch's contents for those of a spent one. */
+bool stepper_apply(struct stepper *stepper, struct batch *batch);
+
+/* At the end of input, a waiting -U is a delete. */
+bool stepper_finish(struct stepper *stepper);
+void stepper_release(struct stepper *stepper);
