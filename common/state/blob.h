@@ -2,6 +2,7 @@
 #pragma once
 
 #include "state/store.h"
+#include "value/value.h"
 
 enum {
     BLOB_INLINE_SIZE = 15,
@@ -50,7 +51,7 @@ static inline struct blob blob_inline(struct text text)
     return (struct blob){.words = {first, second | (uint64_t)text.size << 56}};
 }
 
-/* Padded; valid until the next slot or blob is added to the store. */
+/* Padded; valid until its slot moves or any blob is set. */
 static inline struct text blob_text(const struct store *store, const struct blob *blob)
 {
     if (blob_is_inline(blob))
@@ -67,8 +68,15 @@ static inline void blob_prefetch(const struct store *store, const struct blob *b
 
 /* The text is padded and lies outside the store. */
 void blob_set(struct store *store, struct blob *blob, struct text text);
-void blob_append(struct store *store, struct blob *blob, struct text text);
 void blob_clear(struct store *store, struct blob *blob);
 
+/* A blob may hold a value instead, with its type and its spelling. */
+void blob_set_value(struct store *store, struct blob *blob, struct value value);
+struct value blob_value(const struct store *store, const struct blob *blob);
+
 /* Orders by bytes. */
-int blob_compare(const struct store *store, const struct blob *a, const struct blob *b);
+static inline int blob_compare(const struct store *store, const struct blob *a,
+                               const struct blob *b)
+{
+    return text_compare_padded(blob_text(store, a), blob_text(store, b));
+}

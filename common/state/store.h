@@ -9,14 +9,13 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 
-/* Ids start at 1, so zeroed state refers to nothing. */
+/* Ids start at 1, so zeroed state refers to nothing. Slot 0 may be read, and is all zeros. */
 enum {
     NO_ID = 0
 };
 
 struct slab_counts {
     uint32_t last_id; /* the highest ever handed out */
-    uint32_t live;
     uint32_t first_free;
 };
 
@@ -24,11 +23,12 @@ struct slab {
     struct region region;
     size_t slot_size;
     struct slab_counts counts;
+    size_t capacity; /* the ids below this have room */
     struct store *store;
 };
 
 enum {
-    STORE_BLOB_CLASSES = 96
+    STORE_BLOB_CLASSES = 104
 };
 
 struct store {
@@ -40,6 +40,7 @@ struct store {
 
     bool is_on_trial;
     struct buffer undo_log;
+    struct buffer scratch; /* for the length of one call into a table */
 };
 
 struct store *store_new(void);
@@ -56,6 +57,13 @@ void store_end_trial(struct store *store, bool keep_changes);
 struct slab *store_add_slab(struct store *store, size_t slot_size);
 struct hash_index *store_add_index(struct store *store);
 
+/* A slab whose one slot, SINGLE_ID, holds an operator's counters. */
+struct slab *store_add_single(struct store *store, size_t slot_size);
+
+enum {
+    SINGLE_ID = 1
+};
+
 /* For the tables: what a trial needs to know to undo a change. */
 void store_log_slot(struct slab *slab, uint32_t id);
 void store_log_index(struct hash_index *index, uint32_t hash, uint32_t id, bool was_added);
@@ -66,6 +74,9 @@ uint32_t slab_add(struct slab *slab);
 uint32_t slab_add_unzeroed(struct slab *slab);
 /* Overwrites the slot's first four bytes. */
 void slab_remove(struct slab *slab, uint32_t id);
+
+/* For a slab that keeps extra fields under another slab's ids: adds slots until it has this one. */
+void slab_reach(struct slab *slab, uint32_t id);
 
 static inline const void *slab_at(const struct slab *slab, uint32_t id)
 {

@@ -1,0 +1,65 @@
+/*
+ * From hashes to slot ids, by linear probing. It knows no keys: the caller checks each candidate.
+ * A hash is never 0, and its top bits choose the bucket, so that growing moves data in order.
+ */
+#pragma once
+
+#include "state/store.h"
+
+struct bucket {
+    uint32_t hash;
+    uint32_t id;
+};
+
+struct hash_index {
+    struct region region;
+    uint32_t mask;
+    unsigned shift;
+    size_t count;
+    struct store *store;
+};
+
+void hash_index_init(struct hash_index *index, struct store *store);
+void hash_index_add(struct hash_index *index, uint32_t hash, uint32_t id);
+/* The pair must be there. */
+void hash_index_remove(struct hash_index *index, uint32_t hash, uint32_t id);
+
+static inline struct bucket *hash_index_buckets(const struct hash_index *index)
+{
+    return (void *)index->region.data;
+}
+
+/* Where a search for this hash starts. */
+static inline uint32_t hash_index_home(const struct hash_index *index, uint32_t hash)
+{
+    return hash >> index->shift;
+}
+
+/* The next id with this hash, or NO_ID. */
+static inline uint32_t hash_index_next(const struct hash_index *index, uint32_t hash,
+                                       uint32_t *position)
+{
+    for (;;) {
+        struct bucket bucket = hash_index_buckets(index)[(*position)++ & index->mask];
+        if (bucket.hash == hash || !bucket.hash)
+            return bucket.id;
+    }
+}
+
+/* The id that a search will most likely end with: good enough to prefetch by. */
+static inline uint32_t hash_index_guess(const struct hash_index *index, uint32_t hash)
+{
+    uint32_t position = hash_index_home(index, hash);
+    return hash_index_next(index, hash, &position);
+}
+
+static inline void hash_index_prefetch(const struct hash_index *index, uint32_t hash)
+{
+    __builtin_prefetch(&hash_index_buckets(index)[hash_index_home(index, hash)]);
+}
+
+/* Whether it and its slots are past the size that stays in a core's own cache. */
+static inline bool hash_index_is_large(const struct hash_index *index)
+{
+    return index->count > 2048;
+}

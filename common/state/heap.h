@@ -1,0 +1,32 @@
+/*
+ * Pairing heaps of slots: the ordered multiset behind min, max, top-N and timers.
+ *
+ * Adding takes one comparison, and order is only worked out when the top goes, in amortized
+ * logarithmic time. That suits streams, where most rows come and go without ever leading.
+ * A heap is the id of its top, or NO_ID.
+ */
+#pragma once
+
+#include "state/store.h"
+
+struct heap_links {
+    uint32_t child;
+    uint32_t next;
+    uint32_t previous; /* of a first child, its parent */
+};
+
+struct heap_kind {
+    struct slab *slab;
+    size_t offset; /* of the links in a slot */
+    int (*compare)(const struct store *store, const void *a, const void *b);
+    bool has_greatest_on_top;
+};
+
+void heap_add(const struct heap_kind *kind, uint32_t *heap, uint32_t id);
+void heap_remove(const struct heap_kind *kind, uint32_t *heap, uint32_t id);
+
+/* Warms the cache for removing this slot. */
+void heap_prefetch_neighbours(const struct heap_kind *kind, uint32_t id);
+
+/* Empties the heap in linear time, a slot with each call and in no order. Ends with NO_ID. */
+uint32_t heap_dismantle(const struct heap_kind *kind, uint32_t *heap);

@@ -1,0 +1,129 @@
+#include "state/rowset.h"
+
+#include "value/key.h"
+#include "value/nested.h"
+
+/*
+ * Equal rows form a ring through their `owner`, each pointing to the next newer one. Only the
+ * newest is in the index, and it points on to the earliest.
+ */
+
+struct mode {
+    bool is_by_value;
+};
+
+void rowset_init(struct rowset *rows, struct store *store, size_t slot_size)
+{
+    table_init(&rows->table, store, slot_size);
+    rows->table.has_long_keys = true;
+    rows->mode = store_add_single(store, sizeof(struct mode));
+}
+
+static bool is_by_value(const struct rowset *rows)
+{
+    const struct mode *mode = slab_at(rows->mode, SINGLE_ID);
+    return mode->is_by_value;
+}
+
+static struct entry *edit(struct rowset *rows, uint32_t id)
+{
+    return slab_edit(rows->table.slab, id);
+}
+
+static uint32_t hash_by_value(struct rowset *rows, struct text row)
+{
+    struct buffer *canonical = &rows->table.slab->store->scratch;
+    canonical->size = 0;
+    key_append(canonical, nested_parse(row));
+    return probe_hash(buffer_text(canonical));
+}
+
+static inline uint32_t find_newest(const struct rowset *rows, struct hashed_row row)
+{
+    const struct hash_index *index = rows->table.index;
+    uint32_t position = hash_index_home(index, row.hash);
+    for (;;) {
+        uint32_t id = hash_index_next(index, row.hash, &position);
+        if (!id || text_equal(rowset_text(rows, id), row.text) ||
+            (is_by_value(rows) && key_rows_equal(rowset_text(rows, id), row.text)))
+            return id;
+    }
+}
+
+static void unindex(struct rowset *rows, uint32_t id)
+{
+    struct entry *entry = edit(rows, id);
+    hash_index_remove(rows->table.index, entry->hash, id);
+    entry->hash = 0;
+}
+
+/* Indexes a ring by its newest row. It goes behind any ring of equal rows. */
+static inline void enter_ring(struct rowset *rows, uint32_t newest, struct hashed_row row)
+{
+    struct entry *entry = edit(rows, newest);
+    uint32_t earlier = find_newest(rows, row);
+    if (earlier) {
+        unindex(rows, earlier);
+        uint32_t earliest = edit(rows, earlier)->owner;
+        edit(rows, earlier)->owner = entry->owner;
+        entry->owner = earliest;
+    }
+    entry->hash = row.hash;
+    hash_index_add(rows->table.index, row.hash, newest);
+}
+
+static NEVER_INLINE void switch_to_values(struct rowset *rows)
+{
+    struct mode *mode = slab_edit(rows->mode, SINGLE_ID);
+    mode->is_by_value = true;
+    struct buffer rings = {0};
+    for (uint32_t id = 1; id <= rows->table.slab->counts.last_id; id++) {
+        const struct entry *entry = slab_at(rows->table.slab, id);
+        if (entry->hash) {
+            unindex(rows, id);
+            buffer_append(&rings, (struct text){(const char *)&id, sizeof id});
+        }
+    }
+    const uint32_t *ids = (const void *)rings.data;
+    for (size_t i = 0; i < rings.size / sizeof *ids; i++) {
+        struct text row = rowset_text(rows, ids[i]);
+        enter_ring(rows, ids[i], (struct hashed_row){row, hash_by_value(rows, row)});
+    }
+    buffer_release(&rings);
+}
+
+uint32_t rowset_add_fact(struct rowset *rows, struct text row)
+{
+    uint32_t id = slab_add(rows->table.slab);
+    blob_set(rows->table.slab->store, &edit(rows, id)->key, row);
+    return id;
+}
+
+uint32_t rowset_add(struct rowset *rows, struct hashed_row row)
+{
+    if (UNLIKELY(is_by_value(rows)))
+        row.hash = hash_by_value(rows, row.text);
+    uint32_t id = rowset_add_fact(rows, row.text);
+    edit(rows, id)->owner = id;
+    enter_ring(rows, id, row);
+    return id;
+}
+
+uint32_t rowset_claim(struct rowset *rows, struct hashed_row row)
+{
+    uint32_t newest = is_by_value(rows) ? NO_ID : find_newest(rows, row);
+    if (UNLIKELY(!newest)) {
+        if (!is_by_value(rows))
+            switch_to_values(rows);
+        row.hash = hash_by_value(rows, row.text);
+        newest = find_newest(rows, row);
+        if (!newest)
+            return NO_ID;
+    }
+    uint32_t earliest = edit(rows, newest)->owner;
+    if (earliest == newest)
+        unindex(rows, newest);
+    else
+        edit(rows, newest)->owner = edit(rows, earliest)->owner;
+    return earliest;
+}

@@ -1,0 +1,49 @@
+/*
+ * Whole rows, kept so that a retraction can find the one that it takes back.
+ *
+ * Rows match by value. But a retraction nearly always repeats the bytes, so they are indexed by
+ * their bytes until the first one that does not, and by their canonical form from then on.
+ * Every slot starts with a struct entry, whose key is the row.
+ */
+#pragma once
+
+#include "state/table.h"
+
+struct rowset {
+    struct table table;
+    struct slab *mode;
+};
+
+void rowset_init(struct rowset *rows, struct store *store, size_t slot_size);
+
+/* A row, with the probe_hash() of its bytes. The text is padded and lies outside the store. */
+struct hashed_row {
+    struct text text;
+    uint32_t hash;
+};
+
+static inline struct hashed_row rowset_hash(struct text row)
+{
+    return (struct hashed_row){row, probe_hash(row)};
+}
+
+/* The rest of the slot is zeroed. */
+uint32_t rowset_add(struct rowset *rows, struct hashed_row row);
+/* The same for a fact, which no retraction may find. */
+uint32_t rowset_add_fact(struct rowset *rows, struct text row);
+
+/* Finds the earliest equal row, and makes sure that it is not found again. NO_ID if none. */
+uint32_t rowset_claim(struct rowset *rows, struct hashed_row row);
+
+/* Frees a fact, a claimed row, or a row whose equals are all being freed as well. */
+static inline void rowset_remove(struct rowset *rows, uint32_t id)
+{
+    table_remove(&rows->table, id);
+}
+
+/* Valid until the store next changes. */
+static inline struct text rowset_text(const struct rowset *rows, uint32_t id)
+{
+    const struct entry *entry = slab_at(rows->table.slab, id);
+    return blob_text(rows->table.slab->store, &entry->key);
+}

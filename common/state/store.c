@@ -1,0 +1,169 @@
+#include "state/store.h"
+
+#include <stdlib.h>
+
+#include "state/hash_index.h"
+
+/* In the undo log. The old bytes of a slot come just before its entry. */
+struct undo {
+    struct slab *slab; /* NULL for a change to an index */
+    struct slab_counts counts;
+    struct hash_index *index;
+    uint32_t hash;
+    uint32_t id;
+    bool was_added;
+};
+
+struct store *store_new(void)
+{
+    return memory_new(sizeof(struct store));
+}
+
+void store_free(struct store *store)
+{
+    if (!store)
+        return;
+    for (size_t i = 0; i < store->slab_count; i++) {
+        region_release(&store->slabs[i]->region);
+        free(store->slabs[i]);
+    }
+    for (size_t i = 0; i < store->index_count; i++) {
+        region_release(&store->indexes[i]->region);
+        free(store->indexes[i]);
+    }
+    free(store->slabs);
+    free(store->indexes);
+    buffer_release(&store->undo_log);
+    buffer_release(&store->scratch);
+    free(store);
+}
+
+size_t store_size(const struct store *store)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < store->slab_count; i++)
+        size += store->slabs[i]->counts.last_id * store->slabs[i]->slot_size;
+    for (size_t i = 0; i < store->index_count; i++)
+        size += store->indexes[i]->region.size;
+    return size;
+}
+
+/* Doubling costs nothing: pages that no slot has reached yet take no memory. */
+static NEVER_INLINE void make_room(struct slab *slab, size_t id)
+{
+    if (id >= UINT32_MAX)
+        memory_exhausted();
+    region_grow(&slab->region, 2 * id * slab->slot_size + TEXT_PADDING);
+    slab->capacity = (slab->region.size - TEXT_PADDING) / slab->slot_size;
+    if (slab->capacity > UINT32_MAX)
+        slab->capacity = UINT32_MAX;
+}
+
+struct slab *store_add_slab(struct store *store, size_t slot_size)
+{
+    struct slab *slab = memory_new(sizeof *slab);
+    *slab = (struct slab){.slot_size = slot_size, .store = store};
+    make_room(slab, 1);
+    store->slabs = memory_grow_array(store->slabs, store->slab_count, sizeof(struct slab *));
+    store->slabs[store->slab_count++] = slab;
+    return slab;
+}
+
+struct slab *store_add_single(struct store *store, size_t slot_size)
+{
+    struct slab *slab = store_add_slab(store, slot_size);
+    slab_add(slab);
+    return slab;
+}
+
+struct hash_index *store_add_index(struct store *store)
+{
+    struct hash_index *index = memory_new(sizeof *index);
+    hash_index_init(index, store);
+    store->indexes =
+        memory_grow_array(store->indexes, store->index_count, sizeof(struct hash_index *));
+    store->indexes[store->index_count++] = index;
+    return index;
+}
+
+static void log_undo(struct store *store, struct undo undo)
+{
+    buffer_append(&store->undo_log, (struct text){(const char *)&undo, sizeof undo});
+}
+
+void store_log_slot(struct slab *slab, uint32_t id)
+{
+    buffer_append(&slab->store->undo_log, (struct text){slab_at(slab, id), slab->slot_size});
+    log_undo(slab->store, (struct undo){.slab = slab, .counts = slab->counts, .id = id});
+}
+
+void store_log_index(struct hash_index *index, uint32_t hash, uint32_t id, bool was_added)
+{
+    log_undo(index->store,
+             (struct undo){.index = index, .hash = hash, .id = id, .was_added = was_added});
+}
+
+static void pop_log(struct buffer *log, void *to, size_t size)
+{
+    log->size -= size;
+    memcpy(to, log->data + log->size, size);
+}
+
+void store_begin_trial(struct store *store)
+{
+    store->is_on_trial = true;
+    store->undo_log.size = 0;
+}
+
+void store_end_trial(struct store *store, bool keep_changes)
+{
+    store->is_on_trial = false;
+    while (!keep_changes && store->undo_log.size) {
+        struct undo undo;
+        pop_log(&store->undo_log, &undo, sizeof undo);
+        if (undo.slab) {
+            pop_log(&store->undo_log, slab_edit(undo.slab, undo.id), undo.slab->slot_size);
+            undo.slab->counts = undo.counts;
+        } else if (undo.was_added) {
+            hash_index_remove(undo.index, undo.hash, undo.id);
+        } else {
+            hash_index_add(undo.index, undo.hash, undo.id);
+        }
+    }
+}
+
+uint32_t slab_add_unzeroed(struct slab *slab)
+{
+    uint32_t id = slab->counts.first_free;
+    if (id) {
+        memcpy(&slab->counts.first_free, slab_edit(slab, id), sizeof id);
+        return id;
+    }
+    size_t next = (size_t)slab->counts.last_id + 1;
+    if (UNLIKELY(next >= slab->capacity))
+        make_room(slab, next);
+    slab_edit(slab, (uint32_t)next);
+    return ++slab->counts.last_id;
+}
+
+uint32_t slab_add(struct slab *slab)
+{
+    /* A slot that was never handed out is still as the kernel gave it. */
+    bool is_reused = slab->counts.first_free != NO_ID;
+    uint32_t id = slab_add_unzeroed(slab);
+    if (is_reused)
+        memset(slab_edit(slab, id), 0, slab->slot_size);
+    return id;
+}
+
+void slab_remove(struct slab *slab, uint32_t id)
+{
+    memcpy(slab_edit(slab, id), &slab->counts.first_free, sizeof id);
+    slab->counts.first_free = id;
+}
+
+void slab_reach(struct slab *slab, uint32_t id)
+{
+    while (slab->counts.last_id < id)
+        slab_add_unzeroed(slab);
+}

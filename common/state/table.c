@@ -1,0 +1,65 @@
+#include "state/table.h"
+
+void table_init(struct table *table, struct store *store, size_t slot_size)
+{
+    *table = (struct table){.slab = store_add_slab(store, slot_size)};
+    table->index = store_add_index(store);
+}
+
+static void enter(struct table *table, uint32_t id, uint32_t owner, const struct probe *key)
+{
+    struct entry *entry = slab_edit(table->slab, id);
+    entry->owner = owner;
+    entry->hash = table_hash(owner, key);
+    hash_index_add(table->index, entry->hash, id);
+}
+
+uint32_t table_add(struct table *table, uint32_t owner, const struct probe *key)
+{
+    uint32_t id = slab_add(table->slab);
+    struct entry *entry = slab_edit(table->slab, id);
+    probe_store(key, table->slab->store, &entry->key);
+    table->has_long_keys |= !blob_is_inline(&key->image);
+    enter(table, id, owner, key);
+    return id;
+}
+
+void table_remove(struct table *table, uint32_t id)
+{
+    struct entry *entry = slab_edit(table->slab, id);
+    if (entry->hash)
+        hash_index_remove(table->index, entry->hash, id);
+    entry->hash = 0;
+    blob_clear(table->slab->store, &entry->key);
+    slab_remove(table->slab, id);
+}
+
+void table_key(const struct table *table, uint32_t id, struct probe *key, struct arena *arena)
+{
+    const struct entry *entry = slab_at(table->slab, id);
+    probe_init(key, blob_text(table->slab->store, &entry->key), arena);
+}
+
+void table_set_owner(struct table *table, uint32_t id, uint32_t owner)
+{
+    const struct entry *entry = slab_at(table->slab, id);
+    struct probe key;
+    table_key(table, id, &key, NULL);
+    hash_index_remove(table->index, entry->hash, id);
+    enter(table, id, owner, &key);
+}
+
+void table_prefetch(const struct table *table, const uint32_t *hashes, size_t count, uint32_t *ids)
+{
+    bool is_large = hash_index_is_large(table->index);
+    for (size_t i = 0; is_large && i < count; i++)
+        hash_index_prefetch(table->index, hashes[i]);
+    for (size_t i = 0; i < count; i++) {
+        ids[i] = hash_index_guess(table->index, hashes[i]);
+        slab_prefetch(table->slab, ids[i]);
+    }
+    for (size_t i = 0; is_large && table->has_long_keys && i < count; i++) {
+        const struct entry *entry = slab_at(table->slab, ids[i]);
+        blob_prefetch(table->slab->store, &entry->key);
+    }
+}

@@ -1,0 +1,66 @@
+/*
+ * Slots found by key. A key may belong to an owner, such as a group or a window, so that one table
+ * serves as many small ones. Every slot starts with a struct entry.
+ */
+#pragma once
+
+#include "state/hash_index.h"
+#include "state/probe.h"
+
+struct entry {
+    struct blob key;
+    uint32_t owner;
+    uint32_t hash; /* 0 while the slot is not in the index */
+};
+
+struct table {
+    struct slab *slab;
+    struct hash_index *index;
+    bool has_long_keys; /* a hint for prefetching */
+};
+
+void table_init(struct table *table, struct store *store, size_t slot_size);
+
+/* The key must be new. The rest of the slot is zeroed. */
+uint32_t table_add(struct table *table, uint32_t owner, const struct probe *key);
+void table_remove(struct table *table, uint32_t id);
+
+/* Moves a slot, with its id, to an owner that lacks its key. */
+void table_set_owner(struct table *table, uint32_t id, uint32_t owner);
+
+/* A slot's key, for a lookup elsewhere. A long one is copied to the arena. */
+void table_key(const struct table *table, uint32_t id, struct probe *key, struct arena *arena);
+
+static inline uint32_t table_hash(uint32_t owner, const struct probe *key)
+{
+    const uint32_t golden_ratio = 0x9E3779B9;
+    return (key->hash + owner * golden_ratio) | 1;
+}
+
+static ALWAYS_INLINE uint32_t table_find(const struct table *table, uint32_t owner,
+                                         const struct probe *key)
+{
+    uint32_t hash = table_hash(owner, key);
+    uint32_t position = hash_index_home(table->index, hash);
+    for (;;) {
+        uint32_t id = hash_index_next(table->index, hash, &position);
+        if (!id)
+            return NO_ID;
+        const struct entry *entry = slab_at(table->slab, id);
+        if (LIKELY(entry->owner == owner && probe_matches(key, table->slab->store, &entry->key)))
+            return id;
+    }
+}
+
+static inline uint32_t table_find_or_add(struct table *table, uint32_t owner,
+                                         const struct probe *key)
+{
+    uint32_t id = table_find(table, owner, key);
+    return id ? id : table_add(table, owner, key);
+}
+
+/*
+ * Warms the cache for lookups of these hashes, a level at a time, so that their misses overlap.
+ * `ids` gets the slot that each will probably find, or NO_ID.
+ */
+void table_prefetch(const struct table *table, const uint32_t *hashes, size_t count, uint32_t *ids);
