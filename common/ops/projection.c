@@ -1,0 +1,82 @@
+#include "ops/projection.h"
+
+#include "value/nested.h"
+
+bool projection_compile(struct projection *projection, const char *list, struct expr_scope *scope,
+                        struct error *error)
+{
+    struct arena *arena = &scope->arena;
+    struct syntax_list items;
+    if (!syntax_parse_list(&items, list, SYNTAX_LIST_SELECT, arena, error))
+        return false;
+    *projection = (struct projection){
+        .exprs = arena_new(arena, items.count * sizeof(struct expr *)),
+        .fields = arena_new(arena, items.count * sizeof(struct row_field)),
+        .first_label = row_label(arena, items.items[0].name, true),
+        .drops_input = true,
+    };
+    for (const struct syntax_item *item = items.items; item < items.items + items.count; item++) {
+        if (item->tree->kind == SYNTAX_STAR) {
+            if (!projection->drops_input)
+                return syntax_fail(item->tree, error, "'*' is given twice");
+            projection->drops_input = false;
+            projection->before_star = projection->count;
+            continue;
+        }
+        projection->exprs[projection->count] = expr_compile(scope, item->tree, error);
+        if (!projection->exprs[projection->count])
+            return false;
+        projection->fields[projection->count++] = row_field_named(arena, item->name);
+    }
+    return true;
+}
+
+static bool is_listed(const struct projection *projection, struct text name)
+{
+    for (size_t i = 0; i < projection->count; i++) {
+        if (text_equal(projection->fields[i].name, name))
+            return true;
+    }
+    return false;
+}
+
+static void write_unlisted_members(const struct projection *projection, struct text row,
+                                   struct arena *arena, struct buffer *out)
+{
+    struct nested_cursor cursor = nested_open(row.data);
+    struct value name;
+    struct value value;
+    while (nested_next_member(&cursor, &name, &value)) {
+        if (is_listed(projection, value_string(name, arena)))
+            continue;
+        buffer_append_byte(out, ',');
+        buffer_append(out, text_between(nested_json(name).data, cursor.at));
+    }
+}
+
+bool projection_write_with_star(const struct projection *projection, struct text row,
+                                const struct eval *eval, struct buffer *out)
+{
+    size_t count = projection->count;
+    if (count == 0) {
+        buffer_append_padded(out, row);
+        return true;
+    }
+    struct value *values = arena_alloc(eval->arena, count * sizeof *values);
+    for (size_t i = 0; i < count; i++) {
+        values[i] = expr_eval(projection->exprs[i], eval);
+        if (values[i].type == VALUE_ERROR)
+            return false;
+    }
+    if (projection->before_star == 0) {
+        row_write_with(out, row, projection->fields, values, count);
+        return true;
+    }
+    for (size_t i = 0; i < count; i++) {
+        row_write_field(out, i ? projection->fields[i].label : projection->first_label, values[i]);
+        if (i + 1 == projection->before_star)
+            write_unlisted_members(projection, row, eval->arena, out);
+    }
+    buffer_append_byte(out, '}');
+    return true;
+}

@@ -1,0 +1,37 @@
+/* A select list: builds the output row from an input row. */
+#pragma once
+
+#include "ops/operator.h"
+#include "json/row.h"
+
+/* A zeroed projection passes rows on as they are. Its arrays are in the scope's arena. */
+struct projection {
+    size_t count;
+    const struct expr **exprs;
+    struct row_field *fields;
+    struct text first_label;
+    bool drops_input;   /* the list has no `*` */
+    size_t before_star; /* how many columns come before the `*` */
+};
+
+bool projection_compile(struct projection *projection, const char *list, struct expr_scope *scope,
+                        struct error *error);
+
+bool projection_write_with_star(const struct projection *projection, struct text row,
+                                const struct eval *eval, struct buffer *out);
+
+/* Appends the row, without a newline. False means a bad record. */
+static ALWAYS_INLINE bool projection_write(const struct projection *projection, struct text row,
+                                           const struct eval *eval, struct buffer *out)
+{
+    if (!projection->drops_input)
+        return projection_write_with_star(projection, row, eval, out);
+    for (size_t i = 0; i < projection->count; i++) {
+        struct value value = expr_eval(projection->exprs[i], eval);
+        if (UNLIKELY(value.type == VALUE_ERROR))
+            return false;
+        row_write_field(out, i ? projection->fields[i].label : projection->first_label, value);
+    }
+    buffer_append_byte(out, '}');
+    return true;
+}
