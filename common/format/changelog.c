@@ -1,0 +1,87 @@
+/* The format `changelog`: our own lines. A pair is one message, so nothing can come between. */
+#include "format/format.h"
+#include "format/writer.h"
+
+/* A file may be a capture of a pipe, so its control lines count. */
+static bool decode_file(const struct decoder *decoder, const struct message *message,
+                        struct text value, struct scanner *envelope, struct batch *batch)
+{
+    if (UNLIKELY(line_is_cancelled(value))) {
+        batch_add_control(batch, TEXT("!failed"));
+        return true;
+    }
+    const char *body = value.data;
+    enum line_kind kind = line_classify(&body);
+    if (kind == LINE_FACT || kind == LINE_BLANK)
+        return format_json.decoder->decode(decoder, message, value, envelope, batch);
+    if (kind != LINE_CONTROL)
+        return batch_add_row(batch, kind, text_between(body, text_end(value)));
+    batch_add_control(batch, text_between(body, text_end(value)));
+    return true;
+}
+
+/* A NUL follows the line. */
+static bool decode_line(struct text line, struct batch *batch)
+{
+    const char *body = line.data;
+    enum line_kind kind = line_classify(&body);
+    if (kind == LINE_CONTROL)
+        return error_set(&batch_workspace(batch)->error, "a topic cannot carry a control line");
+    return body == text_end(line) || batch_add_row(batch, kind, text_between(body, text_end(line)));
+}
+
+static bool decode(const struct decoder *decoder, const struct message *message, struct text value,
+                   struct scanner *envelope, struct batch *batch)
+{
+    if (message->partition == SOURCE_NO_PARTITION)
+        return decode_file(decoder, message, value, envelope, batch);
+
+    struct arena *arena = &batch_workspace(batch)->arena;
+    for (const char *newline; (newline = memchr(value.data, '\n', value.size));) {
+        if (!decode_line(arena_copy(arena, text_between(value.data, newline)), batch))
+            return false;
+        value = text_between(newline + 1, text_end(value));
+    }
+    return decode_line(value, batch);
+}
+
+static struct text text_or_none(const struct written_row *row)
+{
+    return row ? row->keyed.text : (struct text){0};
+}
+
+static void send_change(struct writer *writer, const struct written_row *old,
+                        const struct written_row *new)
+{
+    struct buffer *lines = &writer->value;
+    lines->size = 0;
+    line_write_change(lines, text_or_none(old), text_or_none(new));
+    if (lines->size)
+        writer_send(writer, new ? new : old, (struct text){lines->data, lines->size - 1});
+}
+
+static enum verdict encode(struct writer *writer, const struct step *step, struct error *error)
+{
+    (void)error;
+    const struct written_row *old = step->old;
+    const struct written_row *new = step->new;
+    if (step->is_fact) {
+        writer_send(writer, new, new->keyed.text);
+    } else if (old && new && !text_equal(probe_key(&old->keyed.key), probe_key(&new->keyed.key))) {
+        send_change(writer, old, NULL);
+        send_change(writer, NULL, new);
+    } else {
+        send_change(writer, old, new);
+    }
+    return VERDICT_APPLIED;
+}
+
+const struct decoder format_file_decoder = {.decode = decode_file};
+
+const struct format format_changelog = {
+    .name = "changelog",
+    .decoder = &(const struct decoder){.decode = decode},
+    .encode = encode,
+    .keeps_facts = true,
+    .is_lossless = true,
+};

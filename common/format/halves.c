@@ -1,0 +1,32 @@
+/* The formats that make a message of each half of a step: `raw`, and `retract`, which marks it. */
+#include "format/format.h"
+#include "format/writer.h"
+
+static void send_half(struct writer *writer, const struct written_row *row, bool is_new)
+{
+    struct text value = row->keyed.text;
+    if (writer->options.format->added_field) {
+        writer->value.size = 0;
+        row_write_with(&writer->value, value, &writer->added_field,
+                       (struct value[]){value_boolean(is_new)}, 1);
+        value = buffer_text(&writer->value);
+    }
+    writer_send(writer, row, value);
+}
+
+static enum verdict encode(struct writer *writer, const struct step *step, struct error *error)
+{
+    (void)error;
+    const struct written_row *old = step->old;
+    const struct written_row *new = step->new;
+    if (old && new &&text_equal(old->keyed.text, new->keyed.text))
+        return VERDICT_APPLIED;
+    if (old)
+        send_half(writer, old, false);
+    if (new)
+        send_half(writer, new, true);
+    return VERDICT_APPLIED;
+}
+
+const struct format format_raw = {.name = "raw", .encode = encode, .keeps_facts = true};
+const struct format format_retract = {.name = "retract", .encode = encode, .added_field = "state"};

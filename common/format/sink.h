@@ -1,0 +1,32 @@
+/* Where messages go: a topic or a file. It is called from one thread at a time. */
+#pragma once
+
+#include "base/error.h"
+
+enum {
+    SINK_NO_TIMESTAMP = 0
+};
+
+/* The texts are padded, and borrowed only for the call. */
+struct outgoing {
+    struct text key;   /* no text if there is none */
+    struct text value; /* no text for a tombstone */
+    int64_t timestamp_ms;
+    bool is_in_sequence; /* it has no key, yet must stay in order with others like it */
+};
+
+struct sink {
+    bool has_keys;        /* and tombstones; without them, a message is a line */
+    bool scatters_keys;   /* messages with the same key may overtake each other */
+    size_t largest_size;  /* of a key and a value together */
+    const char *size_cap; /* what sets that size, for messages */
+
+    bool (*put)(struct sink *sink, const struct outgoing *message, struct error *error);
+    /* Sends on what has gathered, and reports failures so far. It may be NULL. */
+    bool (*push)(struct sink *sink, struct error *error);
+    /* Returns once every message is safe. */
+    bool (*finish)(struct sink *sink, struct error *error);
+    /* The run is failing: delivers what cannot be taken back anyway. It may be NULL. */
+    void (*abandon)(struct sink *sink);
+    void (*free)(struct sink *sink);
+};

@@ -1,0 +1,85 @@
+#include "kafka/bound.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "value/temporal.h"
+
+static const int64_t day_us = 86400 * INT64_C(1000000);
+static const char time_examples[] = "2025-01-31, '2025-01-31 14:00:00', -1h, today or yesterday";
+
+static bool parse_whole(const char *text, int64_t *number)
+{
+    char *end;
+    errno = 0;
+    *number = strtoll(text, &end, 10);
+    return text_is_digit(*text) && !*end && !errno;
+}
+
+static int64_t midnight_ms(int days_ago)
+{
+    int64_t now_us =
+        temporal_wall_us((struct value){.integer = clock_wall_us(), .type = VALUE_INSTANT});
+    struct value day = {.integer = (now_us / day_us - days_ago) * day_us, .type = VALUE_DATE};
+    return temporal_instant_us(day) / 1000;
+}
+
+static bool parse_time(const char *text, int64_t *time_ms)
+{
+    if (strcmp(text, "today") == 0 || strcmp(text, "yesterday") == 0) {
+        *time_ms = midnight_ms(strcmp(text, "yesterday") == 0);
+        return true;
+    }
+    if (*text == '-' && clock_parse_duration(text_of(text + 1), time_ms)) {
+        *time_ms = clock_wall_us() / 1000 - *time_ms;
+        return true;
+    }
+    struct arena arena = {0};
+    struct value spelled = value_of_text(VALUE_STRING, arena_copy(&arena, text_of(text)));
+    struct value time = temporal_from(spelled, &arena, &(struct error){0});
+    /* Rounded up, since messages are stamped in whole milliseconds. */
+    if (time.type != VALUE_ERROR)
+        *time_ms = (temporal_instant_us(time) + 999) / 1000;
+    arena_release(&arena);
+    return time.type != VALUE_ERROR;
+}
+
+static bool parse_offset_or_time(struct bound *bound, const char *text)
+{
+    *bound = (struct bound){.kind = BOUND_OFFSET};
+    if (parse_whole(text, &bound->number))
+        return true;
+    bound->kind = BOUND_TIME;
+    if (!parse_time(text, &bound->number))
+        return false;
+    /* To Kafka, negative times are codes. */
+    bound->number = bound->number < 0 ? 0 : bound->number;
+    return true;
+}
+
+bool bound_parse_start(struct bound *bound, const char *text, struct error *error)
+{
+    const struct text group_prefix = TEXT("group:");
+    *bound = (struct bound){0};
+    if (strcmp(text, "earliest") == 0 || strcmp(text, "beginning") == 0)
+        bound->kind = BOUND_EARLIEST;
+    else if (strcmp(text, "latest") == 0 || strcmp(text, "end") == 0)
+        bound->kind = BOUND_LATEST;
+    else if (text_starts_with(text_of(text), group_prefix) && text[group_prefix.size])
+        *bound = (struct bound){.kind = BOUND_GROUP, .group = text + group_prefix.size};
+    else if (*text == '-' && parse_whole(text + 1, &bound->number))
+        bound->kind = BOUND_COUNT;
+    else if (!parse_offset_or_time(bound, text))
+        return error_set(error,
+                         "\"%s\" is not earliest, latest, an offset, -COUNT, group:NAME or a "
+                         "time such as %s",
+                         text, time_examples);
+    return true;
+}
+
+bool bound_parse_end(struct bound *bound, const char *text, struct error *error)
+{
+    return parse_offset_or_time(bound, text) ||
+           error_set(error, "\"%s\" is not an offset or a time such as %s", text, time_examples);
+}

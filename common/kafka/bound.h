@@ -1,0 +1,23 @@
+/* A place in a partition, as --from and --to spell it. */
+#pragma once
+
+#include "base/error.h"
+
+enum bound_kind {
+    BOUND_EARLIEST,
+    BOUND_LATEST,
+    BOUND_OFFSET,
+    BOUND_COUNT, /* that many messages before the end */
+    BOUND_TIME,
+    BOUND_GROUP, /* where a consumer group has got to */
+};
+
+struct bound {
+    enum bound_kind kind;
+    int64_t number;    /* the offset, the count, or milliseconds since 1970 */
+    const char *group; /* it points into the parsed text */
+};
+
+bool bound_parse_start(struct bound *bound, const char *text, struct error *error);
+/* Takes only an offset or a time. */
+bool bound_parse_end(struct bound *bound, const char *text, struct error *error);

@@ -1,0 +1,279 @@
+#include "kafka/consumer.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "value/value.h"
+
+enum {
+    CHECK_INTERVAL_MS = 2000,
+    TROUBLED_CHECK_INTERVAL_MS = 250,
+};
+
+bool consumer_load_settings(struct kafka_settings *settings, struct error *error)
+{
+    static const struct kafka_property defaults[] = {
+        {"isolation.level", "read_committed"},
+        /* A fetch for idle partitions holds up every other request to its broker this long. */
+        {"fetch.wait.max.ms", "100"},
+        {"fetch.error.backoff.ms", "100"},
+        {"fetch.max.bytes", "4194304"},
+        {"queued.min.messages", "50000"},
+        {"queued.max.messages.kbytes", "16384"},
+        /* Otherwise it follows fetch.max.bytes, and a larger message could never arrive. */
+        {"receive.message.max.bytes", "200000000"},
+        {0},
+    };
+    if (!kafka_settings_load(settings, defaults, error))
+        return false;
+    /* A file of properties is often shared with other consumers, and must not undo these. */
+    kafka_settings_set(settings, "enable.auto.commit", "false");
+    kafka_settings_set(settings, "topic.auto.commit.enable", "false");
+    kafka_settings_set(settings, "enable.auto.offset.store", "false");
+    kafka_settings_set(settings, "auto.offset.reset", "error");
+    kafka_settings_set(settings, "enable.partition.eof", "true");
+    kafka_settings_set(settings, "group.id", "");
+    return true;
+}
+
+bool consumer_init(struct consumer *consumer, struct kafka_settings *settings,
+                   const struct option_list *topics, struct error *error)
+{
+    *consumer = (struct consumer){
+        .topics = memory_new(topics->count * sizeof *consumer->topics),
+        .topic_count = topics->count,
+        .next_check_ms = clock_steady_ms() + CHECK_INTERVAL_MS,
+    };
+    if (!kafka_settings_set(settings, "fetch.queue.backoff.ms", "2")) {
+        consumer->username = kafka_settings_copy(settings, "sasl.username");
+        consumer->password = kafka_settings_copy(settings, "sasl.password");
+    }
+    if (!kafka_client_init(&consumer->client, RD_KAFKA_CONSUMER, settings, error))
+        return false;
+    for (size_t i = 0; i < topics->count; i++) {
+        struct consumed_topic *topic = &consumer->topics[i];
+        if (!kafka_topic_open(&topic->topic, &consumer->client, topics->values[i],
+                              (struct kafka_layout){0}, error))
+            return false;
+    }
+    return true;
+}
+
+static void note_caught_up(struct consumer *consumer, struct partition *partition)
+{
+    consumer->behind_count -= !partition->has_caught_up;
+    partition->has_caught_up = true;
+}
+
+static void stop(struct consumer *consumer, struct partition *partition)
+{
+    if (!partition->is_fetching)
+        return;
+    rd_kafka_consume_stop(partition->topic->handle, partition->number);
+    note_caught_up(consumer, partition);
+    partition->is_fetching = false;
+    consumer->fetching_count--;
+}
+
+void consumer_release(struct consumer *consumer)
+{
+    for (size_t i = 0; i < consumer->partition_count; i++) {
+        stop(consumer, consumer->partitions[i]);
+        free(consumer->partitions[i]);
+    }
+    free(consumer->partitions);
+    if (consumer->queue)
+        rd_kafka_queue_destroy(consumer->queue);
+    for (size_t i = 0; i < consumer->topic_count; i++) {
+        kafka_topic_release(&consumer->topics[i].topic);
+        free(consumer->topics[i].partitions);
+    }
+    free(consumer->topics);
+    free(consumer->username);
+    free(consumer->password);
+    kafka_client_release(&consumer->client);
+}
+
+struct partition *consumer_add(struct consumer *consumer, struct consumed_topic *topic,
+                               int32_t number)
+{
+    struct partition *partition = memory_new(sizeof *partition);
+    *partition = (struct partition){.topic = &topic->topic, .number = number};
+    while (topic->known_count <= number) {
+        topic->partitions = memory_grow_array(topic->partitions, (size_t)topic->known_count,
+                                              sizeof(struct partition *));
+        topic->partitions[topic->known_count++] = NULL;
+    }
+    topic->partitions[number] = partition;
+    consumer->partitions = memory_grow_array(consumer->partitions, consumer->partition_count,
+                                             sizeof(struct partition *));
+    consumer->partitions[consumer->partition_count++] = partition;
+    return partition;
+}
+
+bool consumer_start(struct consumer *consumer, struct partition *partition, int64_t start,
+                    int64_t end, struct error *error)
+{
+    if (start >= end)
+        return true;
+    rd_kafka_topic_t *topic = partition->topic->handle;
+    if (consumer->queue
+            ? rd_kafka_consume_start_queue(topic, partition->number, start, consumer->queue)
+            : rd_kafka_consume_start(topic, partition->number, start))
+        return error_set(error, "cannot read %s[%" PRId32 "]: %s", partition->topic->name,
+                         partition->number, rd_kafka_err2str(rd_kafka_last_error()));
+    partition->end = end;
+    partition->is_fetching = true;
+    partition->has_caught_up = false;
+    consumer->fetching_count++;
+    consumer->behind_count++;
+    return true;
+}
+
+struct partition *consumer_partition_of(const struct consumer *consumer,
+                                        const rd_kafka_message_t *message)
+{
+    for (size_t i = 0; i < consumer->topic_count; i++) {
+        const struct consumed_topic *topic = &consumer->topics[i];
+        if (topic->topic.handle == message->rkt && message->partition >= 0 &&
+            message->partition < topic->known_count)
+            return topic->partitions[message->partition];
+    }
+    return NULL;
+}
+
+static NEVER_INLINE enum arrival judge_notice(struct consumer *consumer,
+                                              struct partition *partition,
+                                              const rd_kafka_message_t *message,
+                                              struct error *error)
+{
+    if (partition && message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+        note_caught_up(consumer, partition);
+        if (message->offset >= partition->end)
+            stop(consumer, partition);
+        return ARRIVAL_NOTHING;
+    }
+    if (message->err == RD_KAFKA_RESP_ERR__TRANSPORT)
+        return ARRIVAL_NOTHING;
+    if (message->err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET)
+        error_set(error, "the next offset is gone: it expired before it was read, or the "
+                         "partition was cut back");
+    else
+        error_set(error, "%s", rd_kafka_message_errstr(message));
+    if (partition)
+        error_prefix(error, "%s[%" PRId32 "]: ", partition->topic->name, partition->number);
+    return ARRIVAL_FAILURE;
+}
+
+enum arrival consumer_judge(struct consumer *consumer, struct partition *partition,
+                            const rd_kafka_message_t *message, struct error *error)
+{
+    if (UNLIKELY(partition && !partition->is_fetching))
+        return ARRIVAL_NOTHING;
+    if (UNLIKELY(message->err || !partition))
+        return judge_notice(consumer, partition, message, error);
+    consumer->has_received = true;
+    if (UNLIKELY(message->offset + 1 >= partition->end))
+        stop(consumer, partition);
+    return message->offset < partition->end ? ARRIVAL_DATA : ARRIVAL_NOTHING;
+}
+
+/* Of headers with the same name the last counts, in JSON as in Kafka. */
+static void write_headers(const rd_kafka_message_t *message, struct buffer *out)
+{
+    rd_kafka_headers_t *headers = NULL;
+    rd_kafka_message_headers(message, &headers);
+    buffer_append_byte(out, '{');
+    const char *name;
+    const void *value;
+    size_t size;
+    for (size_t i = 0; headers && !rd_kafka_header_get_all(headers, i, &name, &value, &size); i++) {
+        if (i)
+            buffer_append_byte(out, ',');
+        value_write_string(out, text_of(name));
+        buffer_append_byte(out, ':');
+        if (value)
+            value_write_string(out, (struct text){value, size});
+        else
+            buffer_append(out, TEXT("null"));
+    }
+    buffer_append_byte(out, '}');
+}
+
+void consumer_copy(const struct consumer *consumer, const struct partition *partition,
+                   const rd_kafka_message_t *message, struct chunk *chunk)
+{
+    struct message *copy = chunk_add_message(chunk, (struct text){message->payload, message->len});
+    copy->is_tombstone = !message->payload;
+    copy->partition = partition->number;
+    copy->origin = partition->topic->name;
+    copy->position = message->offset;
+    if (!consumer->wants_meta)
+        return;
+
+    copy->timestamp_ms = rd_kafka_message_timestamp(message, NULL);
+    if (message->key)
+        copy->key = arena_copy(&chunk->arena, (struct text){message->key, message->key_len});
+    /* The end of the chunk's text serves as scratch space. */
+    size_t start = chunk->text.size;
+    write_headers(message, &chunk->text);
+    copy->headers = arena_copy(&chunk->arena, buffer_text_from(&chunk->text, start));
+    chunk->text.size = start;
+}
+
+void consumer_check_position(struct consumer *consumer, struct partition *partition)
+{
+    if (!partition->is_fetching || partition->end == PARTITION_ENDLESS)
+        return;
+    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(1);
+    rd_kafka_topic_partition_list_add(list, partition->topic->name, partition->number);
+    if (!rd_kafka_position(consumer->client.handle, list) && list->elems->offset >= partition->end)
+        stop(consumer, partition);
+    kafka_offsets_free(list);
+}
+
+/*
+ * Before 2.2, a thread of librdkafka that finds the queue full sleeps for a second, and emptying
+ * the queue does not wake it. Setting the credentials, here to what they are, is the one call that
+ * wakes them all and neither blocks nor disturbs a fetch.
+ */
+void consumer_wake(struct consumer *consumer)
+{
+    if (consumer->username)
+        rd_kafka_sasl_set_credentials(consumer->client.handle, consumer->username,
+                                      consumer->password);
+}
+
+static bool start_new_partitions(struct consumer *consumer, struct consumed_topic *topic,
+                                 struct error *error)
+{
+    while (topic->known_count < topic->topic.partition_count) {
+        struct partition *partition = consumer_add(consumer, topic, topic->known_count);
+        if (!consumer_start(consumer, partition, 0, PARTITION_ENDLESS, error))
+            return false;
+    }
+    return true;
+}
+
+bool consumer_tend(struct consumer *consumer, struct error *error)
+{
+    rd_kafka_poll(consumer->client.handle, 0);
+    if (clock_steady_ms() < consumer->next_check_ms)
+        return true;
+    bool is_answering = true;
+    if (consumer->takes_new_partitions || !consumer->has_received) {
+        for (size_t i = 0; i < consumer->topic_count && is_answering; i++) {
+            struct consumed_topic *topic = &consumer->topics[i];
+            is_answering = kafka_topic_refresh(&topic->topic, &consumer->client);
+            if (consumer->takes_new_partitions && !start_new_partitions(consumer, topic, error))
+                return false;
+        }
+    }
+    is_answering |= consumer->has_received;
+    consumer->has_received = false;
+    consumer->next_check_ms =
+        clock_steady_ms() + (is_answering ? CHECK_INTERVAL_MS : TROUBLED_CHECK_INTERVAL_MS);
+    return kafka_client_endure(&consumer->client, is_answering, error);
+}

@@ -1,0 +1,84 @@
+/*
+ * Fetching ranges of partitions. It joins no group and commits nothing, so however long its reader
+ * stalls, no partition is taken from it.
+ */
+#pragma once
+
+#include "kafka/range.h"
+#include "stream/source.h"
+
+#define PARTITION_ENDLESS INT64_MAX
+
+struct partition {
+    const struct kafka_topic *topic;
+    int32_t number;
+    int64_t end; /* where fetching stops, or PARTITION_ENDLESS */
+    bool is_fetching;
+    bool has_caught_up;
+};
+
+struct consumed_topic {
+    struct kafka_topic topic;
+    struct partition **partitions; /* by number; NULL for one that is not read */
+    int32_t known_count;
+};
+
+struct consumer {
+    struct kafka_client client;
+    struct consumed_topic *topics;
+    size_t topic_count;
+
+    struct partition **partitions; /* all that are read, by topic and then number */
+    size_t partition_count;
+    size_t fetching_count;
+    size_t behind_count; /* of those fetching, how many have not caught up */
+
+    rd_kafka_queue_t *queue; /* shared by the partitions; NULL if each has its own */
+    bool takes_new_partitions;
+    bool wants_meta;
+    char *username; /* these two are for consumer_wake(); NULL where it has nothing to do */
+    char *password;
+    int64_t next_check_ms;
+    bool has_received; /* since the last check */
+};
+
+/* Loads the settings with a consumer's defaults. Failure is wrong usage. */
+bool consumer_load_settings(struct kafka_settings *settings, struct error *error);
+
+/* Connects, and opens the topics. Release the consumer even after a failure. */
+bool consumer_init(struct consumer *consumer, struct kafka_settings *settings,
+                   const struct option_list *topics, struct error *error);
+void consumer_release(struct consumer *consumer);
+
+/* Adds a partition to those that are read. It is not fetched until it is started. */
+struct partition *consumer_add(struct consumer *consumer, struct consumed_topic *topic,
+                               int32_t number);
+/* Fetches from `start` until `end`; if there is nothing between them, it does nothing. */
+bool consumer_start(struct consumer *consumer, struct partition *partition, int64_t start,
+                    int64_t end, struct error *error);
+
+struct partition *consumer_partition_of(const struct consumer *consumer,
+                                        const rd_kafka_message_t *message);
+
+enum arrival {
+    ARRIVAL_DATA,
+    ARRIVAL_NOTHING, /* a notice, or a message past the end */
+    ARRIVAL_FAILURE,
+};
+
+/* Judges each thing that a partition's queue gives, and stops the partition at its end. */
+enum arrival consumer_judge(struct consumer *consumer, struct partition *partition,
+                            const rd_kafka_message_t *message, struct error *error);
+
+/* Copies a message of data into the chunk. */
+void consumer_copy(const struct consumer *consumer, const struct partition *partition,
+                   const rd_kafka_message_t *message, struct chunk *chunk);
+
+/* Stops a partition if only transaction markers stood before its end. Its queue must be empty. */
+void consumer_check_position(struct consumer *consumer, struct partition *partition);
+
+/* Call it after taking from the queues, so that fetching goes on as soon as there is room. */
+void consumer_wake(struct consumer *consumer);
+
+/* Call it before each read. It starts new partitions, and fails if the cluster stays down. */
+bool consumer_tend(struct consumer *consumer, struct error *error);

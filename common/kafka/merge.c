@@ -1,0 +1,116 @@
+#include "kafka/merge.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+struct merge_head {
+    int64_t timestamp_ms;
+    size_t index; /* among the consumer's partitions */
+    rd_kafka_message_t *message;
+};
+
+void merge_init(struct merge *merge, const struct consumer *consumer)
+{
+    *merge = (struct merge){
+        .heap = memory_new(consumer->partition_count * sizeof *merge->heap),
+        .awaited = memory_new(consumer->partition_count * sizeof *merge->awaited),
+        .awaited_count = consumer->partition_count,
+    };
+    for (size_t i = 0; i < merge->awaited_count; i++)
+        merge->awaited[i] = i;
+}
+
+void merge_release(struct merge *merge)
+{
+    for (size_t i = 0; i < merge->heap_size; i++)
+        rd_kafka_message_destroy(merge->heap[i].message);
+    free(merge->heap);
+    free(merge->awaited);
+}
+
+static bool comes_before(const struct merge_head *a, const struct merge_head *b)
+{
+    return a->timestamp_ms != b->timestamp_ms ? a->timestamp_ms < b->timestamp_ms
+                                              : a->index < b->index;
+}
+
+static void push(struct merge *merge, struct merge_head head)
+{
+    size_t at = merge->heap_size++;
+    for (; at && comes_before(&head, &merge->heap[(at - 1) / 2]); at = (at - 1) / 2)
+        merge->heap[at] = merge->heap[(at - 1) / 2];
+    merge->heap[at] = head;
+}
+
+static struct merge_head pop(struct merge *merge)
+{
+    struct merge_head *heap = merge->heap;
+    struct merge_head top = heap[0];
+    struct merge_head last = heap[--merge->heap_size];
+    size_t at = 0;
+    for (size_t child; (child = 2 * at + 1) < merge->heap_size; at = child) {
+        child += child + 1 < merge->heap_size && comes_before(&heap[child + 1], &heap[child]);
+        if (!comes_before(&heap[child], &last))
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = last;
+    return top;
+}
+
+static rd_kafka_message_t *next_of(struct consumer *consumer, struct partition *partition,
+                                   int timeout_ms)
+{
+    rd_kafka_message_t *message = rd_kafka_consume(partition->topic->handle, partition->number, 0);
+    if (message)
+        return message;
+    consumer_check_position(consumer, partition);
+    if (!partition->is_fetching)
+        return NULL;
+    consumer_wake(consumer);
+    return rd_kafka_consume(partition->topic->handle, partition->number, timeout_ms);
+}
+
+/* Gives ARRIVAL_DATA once every partition has its next message in the heap, or has ended. */
+static enum arrival fill_heap(struct merge *merge, struct consumer *consumer, int timeout_ms,
+                              struct error *error)
+{
+    while (merge->awaited_count) {
+        size_t index = merge->awaited[merge->awaited_count - 1];
+        struct partition *partition = consumer->partitions[index];
+        if (!partition->is_fetching) {
+            merge->awaited_count--;
+            continue;
+        }
+        rd_kafka_message_t *message = next_of(consumer, partition, timeout_ms);
+        if (!message)
+            return ARRIVAL_NOTHING;
+        enum arrival arrival = consumer_judge(consumer, partition, message, error);
+        if (arrival != ARRIVAL_DATA) {
+            rd_kafka_message_destroy(message);
+            return arrival;
+        }
+        push(merge, (struct merge_head){rd_kafka_message_timestamp(message, NULL), index, message});
+        merge->awaited_count--;
+    }
+    return ARRIVAL_DATA;
+}
+
+enum source_status merge_read(struct merge *merge, struct consumer *consumer, struct chunk *chunk,
+                              size_t wanted_size, int timeout_ms, struct error *error)
+{
+    while (chunk->text.size < wanted_size) {
+        enum arrival arrival = fill_heap(merge, consumer, chunk->text.size ? 0 : timeout_ms, error);
+        if (arrival != ARRIVAL_DATA)
+            return arrival == ARRIVAL_FAILURE ? SOURCE_FAILED : SOURCE_MORE;
+        if (merge->heap_size == 0)
+            return SOURCE_ENDED;
+        struct merge_head head = pop(merge);
+        consumer_copy(consumer, consumer->partitions[head.index], head.message, chunk);
+        rd_kafka_message_destroy(head.message);
+        merge->awaited[merge->awaited_count++] = head.index;
+    }
+    consumer_wake(consumer);
+    return SOURCE_MORE;
+}

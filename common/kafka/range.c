@@ -1,0 +1,174 @@
+#include "kafka/range.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+
+typedef rd_kafka_topic_partition_list_t offset_list;
+
+static const char way_out[] = "--skip-removed starts at the oldest message that is left";
+
+struct search {
+    struct kafka_client *client;
+    const struct range_request *request;
+    offset_list *oldest;
+    offset_list *latest;
+    struct range *ranges;
+};
+
+static int64_t least(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static bool start_at_offset(struct search *search, int index, int64_t offset, struct error *error)
+{
+    const rd_kafka_topic_partition_t *oldest = &search->oldest->elems[index];
+    int64_t end = search->latest->elems[index].offset;
+    if (offset > end)
+        return error_set(error, "%s[%" PRId32 "]: offset %" PRId64 " is past the end, %" PRId64,
+                         oldest->topic, oldest->partition, offset, end);
+    if (offset < oldest->offset && !search->request->skips_removed)
+        return error_set(error,
+                         "%s[%" PRId32 "]: offset %" PRId64
+                         " has expired, and the oldest is %" PRId64 "; %s",
+                         oldest->topic, oldest->partition, offset, oldest->offset, way_out);
+    if (offset > oldest->offset)
+        search->ranges[index].start = offset;
+    return true;
+}
+
+static bool start_at_group(struct search *search, struct error *error)
+{
+    const char *group = search->request->from.group;
+    offset_list *committed = rd_kafka_topic_partition_list_copy(search->oldest);
+    rd_kafka_resp_err_t code =
+        rd_kafka_committed(search->client->handle, committed, KAFKA_START_TIMEOUT_MS);
+    bool is_good = true;
+    bool has_offsets = false;
+    for (int i = 0; i < committed->cnt && !code && is_good; i++) {
+        code = committed->elems[i].err;
+        if (!code && committed->elems[i].offset >= 0) {
+            has_offsets = true;
+            is_good = start_at_offset(search, i, committed->elems[i].offset, error);
+        }
+    }
+    kafka_offsets_free(committed);
+    if (code) {
+        error_set(error, "cannot get the offsets of the group %s", group);
+        return kafka_client_explain(search->client, code, error);
+    }
+    if (!has_offsets)
+        log_line("the group %s has no offsets here; starting at the earliest", group);
+    return is_good;
+}
+
+/*
+ * Retention may have taken messages of the time asked for wherever it has taken some and all that
+ * are left are later. A partition with nothing left is more likely idle, unless all are like that.
+ */
+static bool check_time_is_kept(const struct search *search, struct error *error)
+{
+    int64_t time_ms = search->request->from.number;
+    const offset_list *oldest = search->oldest;
+    offset_list *later = kafka_offsets_at(search->client, oldest, time_ms + 1, error);
+    if (!later)
+        return false;
+    const rd_kafka_topic_partition_t *cut = NULL;
+    const rd_kafka_topic_partition_t *emptied = NULL;
+    bool has_messages = false;
+    for (int i = oldest->cnt - 1; i >= 0; i--) {
+        const rd_kafka_topic_partition_t *partition = &oldest->elems[i];
+        bool is_empty = partition->offset == search->latest->elems[i].offset;
+        has_messages |= !is_empty;
+        if (partition->offset > 0 && is_empty)
+            emptied = partition;
+        else if (partition->offset > 0 && later->elems[i].offset == partition->offset)
+            cut = partition;
+    }
+    kafka_offsets_free(later);
+    if (!has_messages && time_ms < clock_wall_us() / 1000)
+        cut = emptied;
+    return !cut || error_set(error,
+                             "%s[%" PRId32 "]: the messages before offset %" PRId64
+                             " have expired, and some may have been after the --from time; %s",
+                             cut->topic, cut->partition, cut->offset, way_out);
+}
+
+/* The first offset at or after the time, but no later than the end. */
+static offset_list *offsets_at_time(const struct search *search, int64_t time_ms,
+                                    struct error *error)
+{
+    offset_list *found = kafka_offsets_at(search->client, search->latest, time_ms, error);
+    for (int i = 0; found && i < found->cnt; i++) {
+        int64_t end = search->latest->elems[i].offset;
+        found->elems[i].offset =
+            found->elems[i].offset < 0 ? end : least(found->elems[i].offset, end);
+    }
+    return found;
+}
+
+static bool start_at_time(struct search *search, struct error *error)
+{
+    if (!search->request->skips_removed && !check_time_is_kept(search, error))
+        return false;
+    offset_list *found = offsets_at_time(search, search->request->from.number, error);
+    if (!found)
+        return false;
+    for (int i = 0; i < found->cnt; i++)
+        search->ranges[i].start = found->elems[i].offset;
+    kafka_offsets_free(found);
+    return true;
+}
+
+static bool find_starts(struct search *search, struct error *error)
+{
+    const struct bound *from = &search->request->from;
+    if (from->kind == BOUND_GROUP)
+        return start_at_group(search, error);
+    if (from->kind == BOUND_TIME)
+        return start_at_time(search, error);
+    for (int i = 0; i < search->oldest->cnt; i++) {
+        struct range *range = &search->ranges[i];
+        if (from->kind == BOUND_LATEST)
+            range->start = search->latest->elems[i].offset;
+        else if (from->kind == BOUND_COUNT)
+            range->start = range->end - least(from->number, range->end - range->start);
+        else if (from->kind == BOUND_OFFSET && !start_at_offset(search, i, from->number, error))
+            return false;
+    }
+    return true;
+}
+
+static bool find_ends(struct search *search, struct error *error)
+{
+    const struct bound *to = &search->request->to;
+    offset_list *found = NULL;
+    if (to->kind == BOUND_TIME && !(found = offsets_at_time(search, to->number, error)))
+        return false;
+    for (int i = 0; i < search->latest->cnt; i++) {
+        struct range *range = &search->ranges[i];
+        range->start = search->oldest->elems[i].offset;
+        range->end = (found ? found : search->latest)->elems[i].offset;
+        if (to->kind == BOUND_OFFSET)
+            range->end = least(range->end, to->number);
+        if (range->end < range->start)
+            range->end = range->start;
+    }
+    kafka_offsets_free(found);
+    return true;
+}
+
+bool ranges_find(struct range *ranges, struct kafka_client *client, const offset_list *partitions,
+                 const struct range_request *request, struct error *error)
+{
+    struct search search = {.client = client, .request = request, .ranges = ranges};
+    search.oldest = kafka_offsets_at(client, partitions, RD_KAFKA_OFFSET_BEGINNING, error);
+    if (search.oldest)
+        search.latest = kafka_offsets_at(client, partitions, RD_KAFKA_OFFSET_END, error);
+    bool is_found = search.latest && find_ends(&search, error) && find_starts(&search, error);
+    kafka_offsets_free(search.oldest);
+    kafka_offsets_free(search.latest);
+    return is_found;
+}

@@ -1,0 +1,21 @@
+/* Turning --from and --to into offsets, for each partition. */
+#pragma once
+
+#include "kafka/bound.h"
+#include "kafka/topic.h"
+
+struct range_request {
+    struct bound from;
+    struct bound to;    /* BOUND_LATEST: the end as it is now */
+    bool skips_removed; /* a start that retention has removed moves up to the oldest message */
+};
+
+struct range {
+    int64_t start;
+    int64_t end; /* exclusive */
+};
+
+/* Fills in a range for each of the partitions. For a group, the client must have its group.id. */
+bool ranges_find(struct range *ranges, struct kafka_client *client,
+                 const rd_kafka_topic_partition_list_t *partitions,
+                 const struct range_request *request, struct error *error);

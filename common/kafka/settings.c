@@ -1,0 +1,223 @@
+#include "kafka/settings.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/buffer.h"
+#include "base/memory.h"
+#include "stream/input.h"
+
+enum {
+    DEFAULT_TIMEOUT_MS = 30000
+};
+
+static const struct kafka_property common_defaults[] = {
+    {"client.id", "clpipe"},
+    {"socket.nagle.disable", "true"},
+    {"allow.auto.create.topics", "false"},
+    /* The default of 10 s would use up much of --timeout after the broker is back. */
+    {"reconnect.backoff.max.ms", "1000"},
+    {0},
+};
+
+/* Properties of the Java client, and what to do instead. */
+static const struct kafka_property java_properties[] = {
+    {"buffer.memory", "librdkafka calls it queue.buffering.max.kbytes, and counts in KiB"},
+    {"max.request.size", "librdkafka calls it message.max.bytes"},
+    {"fetch.max.wait.ms", "librdkafka calls it fetch.wait.max.ms"},
+    {"send.buffer.bytes", "librdkafka calls it socket.send.buffer.bytes"},
+    {"receive.buffer.bytes", "librdkafka calls it socket.receive.buffer.bytes"},
+    {"max.poll.records", "the nearest in librdkafka is queued.min.messages"},
+    {"partitioner.class", "librdkafka calls it partitioner"},
+    {"max.block.ms", "use --timeout"},
+    {"default.api.timeout.ms", "use --timeout"},
+    {"ssl.truststore.location", "librdkafka takes a PEM file, as ssl.ca.location"},
+    {"ssl.truststore.password", "librdkafka takes a PEM file, as ssl.ca.location"},
+    {"ssl.truststore.type", "librdkafka takes a PEM file, as ssl.ca.location"},
+    {"ssl.keystore.type", "leave it out: librdkafka's ssl.keystore.location is always PKCS#12"},
+    {"sasl.jaas.config", "librdkafka takes sasl.username and sasl.password"},
+    {"key.serializer", "leave it out: -k makes the key"},
+    {"value.serializer", "leave it out: --format makes the value"},
+    {"key.deserializer", "leave it out: --meta shows the key"},
+    {"value.deserializer", "leave it out: --format reads the value"},
+};
+
+void kafka_settings_init(struct kafka_settings *settings)
+{
+    *settings = (struct kafka_settings){
+        .timeout_ms = DEFAULT_TIMEOUT_MS,
+        .options = {
+            {'b', "brokers", "HOST:PORT,...", "the Kafka cluster (default: $CL_BROKERS)",
+             .string = &settings->brokers},
+            {'X', "property", "NAME=VALUE", "set a librdkafka property",
+             .list = &settings->properties},
+            {'F', "config", "FILE", "read properties from FILE", .string = &settings->path},
+            {0, "timeout", "DURATION", "give up on a cluster that is down this long (default: 30s)",
+             .duration_ms = &settings->timeout_ms},
+        }};
+}
+
+void kafka_settings_release(struct kafka_settings *settings)
+{
+    if (settings->conf)
+        rd_kafka_conf_destroy(settings->conf);
+    settings->conf = NULL;
+}
+
+bool kafka_settings_set(struct kafka_settings *settings, const char *name, const char *value)
+{
+    return rd_kafka_conf_set(settings->conf, name, value, NULL, 0) == RD_KAFKA_CONF_OK;
+}
+
+struct kafka_value kafka_settings_get(const struct kafka_settings *settings, const char *name)
+{
+    struct kafka_value value = {0};
+    size_t size = sizeof value.text - 1;
+    rd_kafka_conf_get(settings->conf, name, value.text, &size);
+    return value;
+}
+
+char *kafka_settings_copy(const struct kafka_settings *settings, const char *name)
+{
+    size_t size = 0;
+    rd_kafka_conf_get(settings->conf, name, NULL, &size);
+    char *value = memory_new(size + 1);
+    rd_kafka_conf_get(settings->conf, name, value, &size);
+    return value;
+}
+
+static bool set_from_jaas(struct kafka_settings *settings, const char *jaas, const char *opening,
+                          const char *name)
+{
+    const char *start = strstr(jaas, opening);
+    if (!start)
+        return false;
+    start += strlen(opening);
+    const char *end = *start == '"' || *start == '\'' ? strchr(start + 1, *start) : NULL;
+    if (!end)
+        return false;
+    char *value = memory_copy_string(start + 1, (size_t)(end - start - 1));
+    bool is_set = !strchr(value, '\\') && kafka_settings_set(settings, name, value);
+    free(value);
+    return is_set;
+}
+
+static bool set_property(struct kafka_settings *settings, const char *name, const char *value,
+                         struct error *error)
+{
+    if (strcmp(name, "sasl.jaas.config") == 0 &&
+        set_from_jaas(settings, value, "username=", "sasl.username") &&
+        set_from_jaas(settings, value, "password=", "sasl.password"))
+        return true;
+    for (size_t i = 0; i < COUNT_OF(java_properties); i++) {
+        if (strcmp(name, java_properties[i].name) == 0)
+            return error_set(error, "%s belongs to the Java client; %s", name,
+                             java_properties[i].value);
+    }
+    /* Java's spellings of two values. */
+    if (strcmp(name, "ssl.endpoint.identification.algorithm") == 0 && !*value)
+        value = "none";
+    if (strcmp(name, "auto.offset.reset") == 0 && strcmp(value, "none") == 0)
+        value = "error";
+    /* librdkafka quotes only values that it checks, and it checks no secret. */
+    return rd_kafka_conf_set(settings->conf, name, value, error->text, sizeof error->text) ==
+           RD_KAFKA_CONF_OK;
+}
+
+static bool set_assignment(struct kafka_settings *settings, const char *assignment,
+                           struct error *error)
+{
+    size_t name_size = strspn(assignment, "abcdefghijklmnopqrstuvwxyz0123456789._");
+    const char *equals = assignment + name_size + strspn(assignment + name_size, " \t");
+    /* The text may be a stray piece of a secret, so it is not quoted. */
+    if (*equals != '=' || name_size == 0)
+        return error_set(error, "expected NAME=VALUE");
+    /* As in Java's files, `name = value` has spaces on both sides; `name= value` keeps its own. */
+    const char *value = equals + 1;
+    if (equals != assignment + name_size)
+        value += strspn(value, " \t");
+    char *name = memory_copy_string(assignment, name_size);
+    bool is_set = set_property(settings, name, value, error);
+    free(name);
+    return is_set;
+}
+
+/* Drops the backslash that Java's tools put before a colon or an equals sign. */
+static void append_unescaped(struct buffer *out, struct text line)
+{
+    for (size_t i = 0; i < line.size; i++) {
+        bool escapes = line.data[i] == '\\' && i + 1 < line.size &&
+                       (line.data[i + 1] == ':' || line.data[i + 1] == '=');
+        if (!escapes)
+            buffer_append_byte(out, line.data[i]);
+    }
+}
+
+/* Gathers a line in `assignment`, and sets it unless a backslash carries it on to the next. */
+static bool take_line(struct kafka_settings *settings, struct text line, struct buffer *assignment,
+                      struct error *error)
+{
+    line = text_trim(line);
+    if (!assignment->size && (!line.size || line.data[0] == '#' || line.data[0] == '!'))
+        return true;
+    append_unescaped(assignment, line);
+    if (line.size && text_end(line)[-1] == '\\') {
+        assignment->size--;
+        return true;
+    }
+    buffer_append_byte(assignment, '\0');
+    assignment->size = 0;
+    return set_assignment(settings, assignment->data, error);
+}
+
+static bool load_file(struct kafka_settings *settings, struct error *error)
+{
+    FILE *file = fopen(settings->path, "re");
+    if (!file)
+        return error_set_system(error, "cannot read %s", settings->path);
+    struct buffer assignment = {0};
+    char *line = NULL;
+    size_t capacity = 0;
+    size_t number = 0;
+    bool is_good = true;
+    for (ssize_t size; is_good && (size = getline(&line, &capacity, file)) >= 0;) {
+        struct text text = {line, (size_t)size};
+        is_good = (number++ || input_check_start(&text, error)) &&
+                  take_line(settings, text, &assignment, error);
+    }
+    if (!is_good || !take_line(settings, TEXT(""), &assignment, error))
+        is_good = error_prefix(error, "%s:%zu: ", settings->path, number);
+    else if (ferror(file))
+        is_good = error_set_system(error, "cannot read %s", settings->path);
+    free(line);
+    buffer_release(&assignment);
+    fclose(file);
+    return is_good;
+}
+
+static void set_all(struct kafka_settings *settings, const struct kafka_property *properties)
+{
+    for (; properties->name; properties++)
+        kafka_settings_set(settings, properties->name, properties->value);
+}
+
+bool kafka_settings_load(struct kafka_settings *settings, const struct kafka_property *defaults,
+                         struct error *error)
+{
+    settings->conf = rd_kafka_conf_new();
+    set_all(settings, common_defaults);
+    set_all(settings, defaults);
+    const char *brokers = getenv("CL_BROKERS");
+    if (brokers)
+        kafka_settings_set(settings, "bootstrap.servers", brokers);
+    if (settings->path && !load_file(settings, error))
+        return false;
+    for (size_t i = 0; i < settings->properties.count; i++) {
+        if (!set_assignment(settings, settings->properties.values[i], error))
+            return error_prefix(error, "-X: ");
+    }
+    if (settings->brokers)
+        kafka_settings_set(settings, "bootstrap.servers", settings->brokers);
+    return *kafka_settings_get(settings, "bootstrap.servers").text ||
+           error_set(error, "no brokers: give -b HOST:PORT, or set CL_BROKERS");
+}

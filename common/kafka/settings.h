@@ -1,0 +1,49 @@
+/* How to reach a cluster: the options that every Kafka tool takes. No message quotes a secret. */
+#pragma once
+
+#include <librdkafka/rdkafka.h>
+
+#include "runtime/options.h"
+
+struct kafka_settings {
+    const char *brokers;
+    struct option_list properties; /* each NAME=VALUE */
+    const char *path;              /* of a file of properties */
+    int64_t timeout_ms;
+    struct option_row options[5]; /* these point into the struct, so it must not move */
+
+    rd_kafka_conf_t *conf; /* made by kafka_settings_load() */
+};
+
+struct kafka_property {
+    const char *name;
+    const char *value;
+};
+
+void kafka_settings_init(struct kafka_settings *settings);
+void kafka_settings_release(struct kafka_settings *settings);
+
+/* Whether the command line speaks of a cluster. */
+static inline bool kafka_settings_are_given(const struct kafka_settings *settings)
+{
+    return settings->brokers || settings->path || settings->properties.count;
+}
+
+/*
+ * Builds the configuration. Each of these overrides those before it: the defaults, CL_BROKERS, the
+ * file, -X and -b. The defaults end with a zeroed row. Failure is wrong usage.
+ */
+bool kafka_settings_load(struct kafka_settings *settings, const struct kafka_property *defaults,
+                         struct error *error);
+
+/* Returns false if this version of librdkafka lacks the property. */
+bool kafka_settings_set(struct kafka_settings *settings, const char *name, const char *value);
+
+/* A property's value: empty if it is not set, and cut short if it is long. */
+struct kafka_value {
+    char text[256];
+};
+
+struct kafka_value kafka_settings_get(const struct kafka_settings *settings, const char *name);
+/* The whole of a value that is text, to be freed. */
+char *kafka_settings_copy(const struct kafka_settings *settings, const char *name);

@@ -1,0 +1,240 @@
+#include "kafka/sink.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+
+enum {
+    /* What Kafka adds to a key and a value, at most: a batch's header and a record's. */
+    FRAMING_SIZE = 61 + 36,
+    LEAST_SIZE_LIMIT = 1000,
+    MOST_SIZE_LIMIT = 100 << 20,
+    FULL_QUEUE_PAUSE_MS = 1,
+    FLUSH_SLICE_MS = 100,
+};
+
+/* Apache Kafka's default for a topic. */
+static const char usual_size_limit[] = "1048588";
+
+struct kafka_sink {
+    struct sink sink;
+    struct kafka_client client;
+    struct kafka_topic topic;
+    int32_t next_partition; /* for round robin */
+
+    int64_t sent_count;
+    int64_t settled_count; /* when last looked at */
+    bool has_failed;
+    struct error failure;
+};
+
+static void note_delivery(rd_kafka_t *handle, const rd_kafka_message_t *message, void *client)
+{
+    (void)handle;
+    struct kafka_sink *kafka = (void *)((char *)client - offsetof(struct kafka_sink, client));
+    if (!message->err || kafka->has_failed)
+        return;
+    kafka->has_failed = true;
+    error_set(&kafka->failure, "cannot write to %s: %s", kafka->topic.name,
+              rd_kafka_err2str(message->err));
+    if (message->err == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE)
+        error_suffix(&kafka->failure, " for the topic's max.message.bytes");
+    if (message->err == RD_KAFKA_RESP_ERR_INVALID_RECORD && !message->key)
+        error_suffix(&kafka->failure, "; a compacted topic needs -k");
+}
+
+bool kafka_sink_load_settings(struct kafka_settings *settings, struct error *error)
+{
+    static const struct kafka_property defaults[] = {
+        {"enable.idempotence", "true"},
+        {"partitioner", "murmur2_random"},
+        {"message.max.bytes", usual_size_limit},
+        {"queue.buffering.max.kbytes", "131072"},
+        /* --timeout counts from the last acknowledgement, so a slow link is not taken for dead. */
+        {"message.timeout.ms", "0"},
+        {0},
+    };
+    if (!kafka_settings_load(settings, defaults, error))
+        return false;
+    if (*kafka_settings_get(settings, "transactional.id").text)
+        return error_set(error, "transactional.id cannot be set: cl-write would never commit");
+    /* Idempotence needs acks=all. Without it, only one request at a time keeps the order. */
+    if (strcmp(kafka_settings_get(settings, "request.required.acks").text, "-1") != 0)
+        kafka_settings_set(settings, "enable.idempotence", "false");
+    if (strcmp(kafka_settings_get(settings, "enable.idempotence").text, "false") == 0)
+        kafka_settings_set(settings, "max.in.flight", "1");
+    kafka_settings_set(settings, "delivery.report.only.error", "true");
+    rd_kafka_conf_set_dr_msg_cb(settings->conf, note_delivery);
+    return true;
+}
+
+/* Takes in the delivery reports. Once it has failed, it always does. */
+static bool check_deliveries(struct kafka_sink *kafka, int timeout_ms, struct error *error)
+{
+    rd_kafka_poll(kafka->client.handle, timeout_ms);
+    int waiting_count = rd_kafka_outq_len(kafka->client.handle);
+    int64_t settled_count = kafka->sent_count - waiting_count;
+    bool is_answering = waiting_count == 0 || settled_count > kafka->settled_count;
+    if (is_answering)
+        kafka->settled_count = settled_count;
+    if (!kafka->has_failed && !kafka_client_endure(&kafka->client, is_answering, &kafka->failure)) {
+        error_suffix(&kafka->failure, "; messages not acknowledged: %d", waiting_count);
+        kafka->has_failed = true;
+    }
+    if (kafka->has_failed)
+        *error = kafka->failure;
+    return !kafka->has_failed;
+}
+
+static int32_t choose_partition(struct kafka_sink *kafka, const struct outgoing *message)
+{
+    if (!kafka->sink.scatters_keys)
+        return message->is_in_sequence ? 0 : RD_KAFKA_PARTITION_UA;
+    int32_t partition = kafka->next_partition++;
+    if (kafka->next_partition == kafka->topic.partition_count)
+        kafka->next_partition = 0;
+    return partition;
+}
+
+static bool put(struct sink *sink, const struct outgoing *message, struct error *error)
+{
+    struct kafka_sink *kafka = (struct kafka_sink *)sink;
+    int32_t partition = choose_partition(kafka, message);
+    for (;;) {
+        rd_kafka_resp_err_t code = rd_kafka_producev(
+            kafka->client.handle, RD_KAFKA_V_RKT(kafka->topic.handle),
+            RD_KAFKA_V_PARTITION(partition), RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
+            RD_KAFKA_V_KEY(message->key.data, message->key.size),
+            RD_KAFKA_V_VALUE((void *)message->value.data, message->value.size),
+            RD_KAFKA_V_TIMESTAMP(message->timestamp_ms), RD_KAFKA_V_END);
+        if (!code)
+            break;
+        if (!check_deliveries(kafka, FULL_QUEUE_PAUSE_MS, error))
+            return false;
+        if (code != RD_KAFKA_RESP_ERR__QUEUE_FULL) {
+            error_set(error, "cannot write to %s", kafka->topic.name);
+            return kafka_client_explain(&kafka->client, code, error);
+        }
+    }
+    kafka->sent_count++;
+    return true;
+}
+
+static bool push(struct sink *sink, struct error *error)
+{
+    return check_deliveries((struct kafka_sink *)sink, 0, error);
+}
+
+static bool finish(struct sink *sink, struct error *error)
+{
+    struct kafka_sink *kafka = (struct kafka_sink *)sink;
+    /* A flush succeeds even where messages failed: only the reports tell. */
+    for (bool is_flushed = false; !is_flushed;) {
+        is_flushed = !kafka->has_failed && !rd_kafka_flush(kafka->client.handle, FLUSH_SLICE_MS);
+        if (!check_deliveries(kafka, 0, error))
+            return false;
+    }
+    return true;
+}
+
+static void abandon(struct sink *sink)
+{
+    struct error error;
+    if (!((struct kafka_sink *)sink)->has_failed && !finish(sink, &error))
+        log_line("%s", error.text);
+}
+
+static void disconnect(struct kafka_sink *kafka)
+{
+    if (kafka->has_failed) {
+        rd_kafka_purge(kafka->client.handle, RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
+        rd_kafka_poll(kafka->client.handle, 0);
+    }
+    kafka_topic_release(&kafka->topic);
+    kafka_client_release(&kafka->client);
+}
+
+static void kafka_sink_free(struct sink *sink)
+{
+    disconnect((struct kafka_sink *)sink);
+    free(sink);
+}
+
+static bool connect_to(struct kafka_sink *kafka, const struct kafka_settings *settings,
+                       const struct kafka_sink_options *options, struct error *error)
+{
+    return kafka_client_init(&kafka->client, RD_KAFKA_PRODUCER, settings, error) &&
+           kafka_topic_open(&kafka->topic, &kafka->client, options->topic, options->layout, error);
+}
+
+/* The first broker may answer while the leaders' advertised addresses lead nowhere. */
+static bool check_leaders(struct kafka_sink *kafka, struct error *error)
+{
+    rd_kafka_topic_partition_list_t *partitions = rd_kafka_topic_partition_list_new(0);
+    rd_kafka_topic_partition_list_add_range(partitions, kafka->topic.name, 0,
+                                            kafka->topic.partition_count - 1);
+    rd_kafka_topic_partition_list_t *ends =
+        kafka_offsets_at(&kafka->client, partitions, RD_KAFKA_OFFSET_END, error);
+    bool is_reachable = ends != NULL;
+    kafka_offsets_free(ends);
+    kafka_offsets_free(partitions);
+    return is_reachable;
+}
+
+/*
+ * Kafka's limit is on a batch, and librdkafka never splits one that was refused. So the client
+ * takes the topic's limit, unless the user chose one. Returns whether the settings changed.
+ */
+static bool adopt_size_limit(struct kafka_sink *kafka, struct kafka_settings *settings)
+{
+    kafka->sink.size_cap = "message.max.bytes";
+    if (strcmp(kafka_settings_get(settings, "message.max.bytes").text, usual_size_limit) != 0)
+        return false;
+    int64_t limit = kafka_topic_size_limit(&kafka->topic, &kafka->client);
+    if (limit == 0)
+        return false;
+    kafka->sink.size_cap = "the topic's max.message.bytes";
+    limit = limit < LEAST_SIZE_LIMIT ? LEAST_SIZE_LIMIT : limit;
+    limit = limit > MOST_SIZE_LIMIT ? MOST_SIZE_LIMIT : limit;
+    struct kafka_value spelled;
+    snprintf(spelled.text, sizeof spelled.text, "%" PRId64, limit);
+    return strcmp(spelled.text, usual_size_limit) != 0 &&
+           kafka_settings_set(settings, "message.max.bytes", spelled.text);
+}
+
+static bool start(struct kafka_sink *kafka, struct kafka_settings *settings,
+                  const struct kafka_sink_options *options, struct error *error)
+{
+    if (!connect_to(kafka, settings, options, error) || !check_leaders(kafka, error))
+        return false;
+    if (adopt_size_limit(kafka, settings)) {
+        disconnect(kafka);
+        if (!connect_to(kafka, settings, options, error))
+            return false;
+    }
+    struct kafka_value limit = kafka_settings_get(settings, "message.max.bytes");
+    kafka->sink.largest_size = strtoull(limit.text, NULL, 10) - FRAMING_SIZE;
+    return true;
+}
+
+struct sink *kafka_sink_new(struct kafka_settings *settings,
+                            const struct kafka_sink_options *options, struct error *error)
+{
+    struct kafka_sink *kafka = memory_new(sizeof *kafka);
+    kafka->sink = (struct sink){
+        .has_keys = true,
+        .scatters_keys = options->is_round_robin,
+        .put = put,
+        .push = push,
+        .finish = finish,
+        .abandon = abandon,
+        .free = kafka_sink_free,
+    };
+    if (start(kafka, settings, options, error))
+        return &kafka->sink;
+    kafka_sink_free(&kafka->sink);
+    return NULL;
+}

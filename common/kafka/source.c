@@ -1,0 +1,158 @@
+#include "kafka/source.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "kafka/merge.h"
+
+enum {
+    MESSAGES_AT_ONCE = 256
+};
+
+struct kafka_source {
+    struct source source;
+    struct consumer consumer;
+    struct merge merge;
+    bool announces_catching_up;
+};
+
+/* Gives how many things arrived, or -1 after a failure. */
+static ssize_t take_some(struct consumer *consumer, struct chunk *chunk, int timeout_ms,
+                         struct error *error)
+{
+    /* The call waits for all that it is asked for, so a wait is for one. */
+    rd_kafka_message_t *messages[MESSAGES_AT_ONCE];
+    ssize_t count = rd_kafka_consume_batch_queue(consumer->queue, timeout_ms, messages,
+                                                 timeout_ms ? 1 : COUNT_OF(messages));
+    enum arrival arrival = ARRIVAL_NOTHING;
+    for (ssize_t i = 0; i < count; i++) {
+        struct partition *partition = consumer_partition_of(consumer, messages[i]);
+        if (arrival != ARRIVAL_FAILURE)
+            arrival = consumer_judge(consumer, partition, messages[i], error);
+        if (arrival == ARRIVAL_DATA)
+            consumer_copy(consumer, partition, messages[i], chunk);
+        rd_kafka_message_destroy(messages[i]);
+    }
+    return arrival == ARRIVAL_FAILURE ? -1 : count;
+}
+
+static enum source_status read_as_arrived(struct consumer *consumer, struct chunk *chunk,
+                                          size_t wanted_size, int timeout_ms, struct error *error)
+{
+    ssize_t count = 0;
+    while (consumer->fetching_count && chunk->text.size < wanted_size) {
+        count = take_some(consumer, chunk, 0, error);
+        if (count == 0 && chunk->text.size == 0 && timeout_ms) {
+            count = take_some(consumer, chunk, timeout_ms, error);
+            timeout_ms = 0;
+        }
+        if (count <= 0)
+            break;
+    }
+    if (count < 0)
+        return SOURCE_FAILED;
+    if (chunk->text.size)
+        consumer_wake(consumer);
+    for (size_t i = 0; i < consumer->partition_count && chunk->text.size == 0; i++)
+        consumer_check_position(consumer, consumer->partitions[i]);
+    return consumer->fetching_count ? SOURCE_MORE : SOURCE_ENDED;
+}
+
+static enum source_status kafka_read(struct source *source, struct chunk *chunk, size_t wanted_size,
+                                     int timeout_ms, struct error *error)
+{
+    struct kafka_source *kafka = (struct kafka_source *)source;
+    struct consumer *consumer = &kafka->consumer;
+    if (!consumer_tend(consumer, error))
+        return SOURCE_FAILED;
+    if (!consumer->queue)
+        return merge_read(&kafka->merge, consumer, chunk, wanted_size, timeout_ms, error);
+
+    enum source_status status = read_as_arrived(consumer, chunk, wanted_size, timeout_ms, error);
+    if (kafka->announces_catching_up && consumer->behind_count == 0 && chunk->text.size == 0) {
+        log_line("caught up, and waiting for more; -e would stop here");
+        kafka->announces_catching_up = false;
+    }
+    return status;
+}
+
+static void kafka_free(struct source *source)
+{
+    struct kafka_source *kafka = (struct kafka_source *)source;
+    merge_release(&kafka->merge);
+    consumer_release(&kafka->consumer);
+    free(kafka);
+}
+
+static bool add_partitions(struct consumer *consumer, int64_t only, struct error *error)
+{
+    for (size_t i = 0; i < consumer->topic_count; i++) {
+        struct consumed_topic *topic = &consumer->topics[i];
+        int32_t count = topic->topic.partition_count;
+        if (only >= count)
+            return error_set(error, "%s has no partition %" PRId64 "; its last is %" PRId32,
+                             topic->topic.name, only, count - 1);
+        for (int32_t number = 0; number < count; number++) {
+            if (only == SOURCE_NO_PARTITION || only == number)
+                consumer_add(consumer, topic, number);
+        }
+    }
+    return true;
+}
+
+static bool start_partitions(struct consumer *consumer, const struct kafka_source_options *options,
+                             struct error *error)
+{
+    size_t count = consumer->partition_count;
+    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new((int)count);
+    for (size_t i = 0; i < count; i++)
+        rd_kafka_topic_partition_list_add(list, consumer->partitions[i]->topic->name,
+                                          consumer->partitions[i]->number);
+    struct range *ranges = memory_new(count * sizeof *ranges);
+    bool is_good = ranges_find(ranges, &consumer->client, list, &options->range, error);
+    for (size_t i = 0; i < count && is_good; i++)
+        is_good = consumer_start(consumer, consumer->partitions[i], ranges[i].start,
+                                 options->is_bounded ? ranges[i].end : PARTITION_ENDLESS, error);
+    free(ranges);
+    kafka_offsets_free(list);
+    return is_good;
+}
+
+static bool start(struct kafka_source *kafka, struct kafka_settings *settings,
+                  const struct kafka_source_options *options, struct error *error)
+{
+    if (options->range.from.kind == BOUND_GROUP)
+        kafka_settings_set(settings, "group.id", options->range.from.group);
+    /* Each partition then has a queue, and the limit is for each. */
+    if (options->is_ordered) {
+        kafka_settings_set(settings, "queued.min.messages", "2000");
+        kafka_settings_set(settings, "queued.max.messages.kbytes", "256");
+    }
+    struct consumer *consumer = &kafka->consumer;
+    if (!consumer_init(consumer, settings, &options->topics, error) ||
+        !add_partitions(consumer, options->partition, error))
+        return false;
+    consumer->wants_meta = options->wants_meta;
+    consumer->takes_new_partitions =
+        !options->is_bounded && options->partition == SOURCE_NO_PARTITION;
+    if (options->is_ordered)
+        merge_init(&kafka->merge, consumer);
+    else
+        consumer->queue = rd_kafka_queue_new(consumer->client.handle);
+    return start_partitions(consumer, options, error);
+}
+
+struct source *kafka_source_new(struct kafka_settings *settings,
+                                const struct kafka_source_options *options, struct error *error)
+{
+    struct kafka_source *kafka = memory_new(sizeof *kafka);
+    kafka->source = (struct source){.read = kafka_read, .free = kafka_free};
+    kafka->announces_catching_up = !options->is_bounded && isatty(STDERR_FILENO);
+    if (start(kafka, settings, options, error))
+        return &kafka->source;
+    kafka_free(&kafka->source);
+    return NULL;
+}

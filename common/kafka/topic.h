@@ -1,0 +1,42 @@
+/* Asking the cluster about topics and offsets, and making topics. Every call has a time limit. */
+#pragma once
+
+#include "kafka/client.h"
+
+struct kafka_topic {
+    rd_kafka_topic_t *handle;
+    const char *name; /* the handle's own copy */
+    int32_t partition_count;
+};
+
+/* How to make a topic that is missing. */
+struct kafka_layout {
+    int32_t partitions; /* 0: do not make it */
+    int32_t replicas;   /* -1: as the cluster prefers */
+};
+
+/* Refuses a name that Kafka would refuse. */
+bool kafka_topic_check_name(const char *name, struct error *error);
+
+/* Waits until the topic is known to exist. Release it even after a failure. */
+bool kafka_topic_open(struct kafka_topic *topic, struct kafka_client *client, const char *name,
+                      struct kafka_layout layout, struct error *error);
+void kafka_topic_release(struct kafka_topic *topic);
+
+/* Asks again for the partition count. Returns whether every partition has a leader. */
+bool kafka_topic_refresh(struct kafka_topic *topic, struct kafka_client *client);
+
+/* The topic's max.message.bytes, or 0 if the cluster will not tell. */
+int64_t kafka_topic_size_limit(const struct kafka_topic *topic, struct kafka_client *client);
+
+/*
+ * Returns a copy of the list with each partition's offset at `when`: RD_KAFKA_OFFSET_BEGINNING,
+ * RD_KAFKA_OFFSET_END (of what is committed, unless isolation.level says otherwise), or a time in
+ * milliseconds. Where no message is that late, the offset is RD_KAFKA_OFFSET_END. NULL on failure.
+ */
+rd_kafka_topic_partition_list_t *kafka_offsets_at(struct kafka_client *client,
+                                                  const rd_kafka_topic_partition_list_t *partitions,
+                                                  int64_t when, struct error *error);
+
+/* Frees a list that may be NULL. */
+void kafka_offsets_free(rd_kafka_topic_partition_list_t *offsets);

@@ -1,0 +1,11 @@
+/* Files and pipes as a source of messages, cut as stream/splitter.h describes. */
+#pragma once
+
+#include "stream/source.h"
+
+/*
+ * Borrows the paths. With none, or for "-", it reads standard input. To follow is to do as
+ * `tail -F` does: wait for more in every file, and go by its name when it is missing, cut back or
+ * replaced.
+ */
+struct source *documents_new(char *const *paths, size_t count, bool follows);

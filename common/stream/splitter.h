@@ -1,0 +1,46 @@
+/*
+ * Cuts the bytes of one file into messages: its lines, its objects that span lines, and the
+ * elements of its top-level arrays. It holds one message at a time, however large the file or the
+ * array, and its answers do not depend on how the bytes arrive.
+ *
+ * What is not JSON still becomes a message, for the decoder to reject. So does an array that never
+ * closes: its message is the lone "[".
+ */
+#pragma once
+
+#include "stream/extent.h"
+#include "stream/source.h"
+
+enum array_place {
+    ARRAY_OUTSIDE,
+    ARRAY_BEFORE_ELEMENT,
+    ARRAY_AFTER_COMMA,
+    ARRAY_AFTER_ELEMENT,
+};
+
+struct splitter {
+    const char *origin;
+    struct buffer text; /* append the file's bytes here */
+
+    size_t start; /* what comes before it has been handed out */
+    int64_t line; /* the line of `start` */
+    size_t indent;
+    bool is_past_indent;
+    bool has_checked_start;
+
+    bool is_in_document;
+    struct extent extent;
+
+    enum array_place place;
+    size_t array_indent;
+    int64_t array_line;
+    bool array_has_broken_element;
+};
+
+/* Borrows the name. */
+void splitter_init(struct splitter *splitter, const char *origin);
+void splitter_release(struct splitter *splitter);
+
+/* Moves every whole message to the chunk; at the end of the file, all that is left. */
+bool splitter_split(struct splitter *splitter, struct chunk *chunk, bool is_at_end,
+                    struct error *error);
