@@ -3,6 +3,10 @@
 
 #include "value/value.h"
 
+enum {
+    SYNTAX_MAX_HEIGHT = 256
+};
+
 enum syntax_kind {
     SYNTAX_LITERAL, /* value */
     SYNTAX_FIELD,   /* name */
@@ -21,6 +25,7 @@ struct syntax {
     struct syntax *filter; /* f(...) FILTER (WHERE filter) */
     struct text source;    /* its own text */
     const char *whole;     /* the start of the text that was parsed, to count columns from */
+    size_t height;         /* of the tree below it; at most SYNTAX_MAX_HEIGHT */
 };
 
 enum syntax_list_kind {

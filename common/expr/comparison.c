@@ -1,0 +1,313 @@
+/* The comparison operators, BETWEEN and IN. */
+#include "expr/comparison.h"
+
+#include <stdlib.h>
+
+#include "expr/cast.h"
+#include "expr/characters.h"
+#include "value/key.h"
+#include "value/temporal.h"
+
+enum {
+    SHORT_LIST_SIZE = 8
+};
+
+static inline enum order order_of_sign(int sign)
+{
+    return (enum order)(1 << ((sign > 0) + (sign >= 0)));
+}
+
+static inline enum order order_of_integers(__int128 a, __int128 b)
+{
+    return (enum order)(1 << ((a > b) + (a >= b)));
+}
+
+static inline bool is_quick_decimal(struct value value)
+{
+    return value.type == VALUE_DECIMAL && value.scale <= DECIMAL_WORD_DIGITS;
+}
+
+/* Multiplying across takes no branch on the scales, which differ from row to row. */
+static inline enum order order_of_decimals(struct value a, struct value b)
+{
+    return order_of_integers((__int128)a.integer * decimal_powers_of_ten[b.scale],
+                             (__int128)b.integer * decimal_powers_of_ten[a.scale]);
+}
+
+static bool is_dated(struct value value)
+{
+    return value.type == VALUE_DATE || value.type == VALUE_TIMESTAMP || value.type == VALUE_INSTANT;
+}
+
+/* Makes the value comparable with the other. The error reads on from the value's name. */
+static struct value convert_for(struct value value, struct value other, const struct eval *eval)
+{
+    if (is_dated(value) || is_dated(other))
+        return temporal_from(value, eval->arena, eval->error);
+    if (value_is_number(other) || (value_is_number(value) && value_is_string(other)))
+        return number_from(value, eval->arena, eval->error);
+
+    struct value converted = value;
+    if (value_is_string(value) && other.type == VALUE_BOOLEAN)
+        converted = cast_parse_boolean(value_string(value, eval->arena));
+    else if (value_is_string(value) && other.type == VALUE_TIME)
+        converted = temporal_parse_time_of_day(value_string(value, eval->arena));
+    if (converted.type == other.type || value_is_string(other))
+        return converted;
+    error_set(eval->error, "is %s, which cannot be compared with %s", value_excerpt(value).text,
+              value_excerpt(other).text);
+    return value_error();
+}
+
+static enum order order_of_converted(struct value a, struct value b)
+{
+    if (value_is_number(a))
+        return order_of_sign(number_compare(a, b));
+    if (value_is_nested(a))
+        return order_of_sign(key_compare_values(a, b));
+    if (a.type != b.type && (a.type == VALUE_INSTANT || b.type == VALUE_INSTANT))
+        return order_of_integers(temporal_instant_us(a), temporal_instant_us(b));
+    return order_of_integers(a.integer, b.integer);
+}
+
+/* A row is at fault sooner than a constant is, so the message names the side that varies. */
+static enum order blame(struct value value, const struct node *node, struct value other,
+                        const struct node *other_node, const struct eval *eval)
+{
+    if (node->is_constant && !other_node->is_constant) {
+        error_set(eval->error, "is %s, which cannot be compared with %s", value_excerpt(other).text,
+                  value_excerpt(value).text);
+        if (is_dated(other) && value_is_number(value))
+            error_suffix(eval->error, ": make that a time with to_timestamp_ltz()");
+        node = other_node;
+    }
+    expr_blame(&node->expr, eval);
+    return ORDER_FAILED;
+}
+
+static NEVER_INLINE enum order order_of_any(struct value a, const struct node *left, struct value b,
+                                            const struct node *right, const struct eval *eval)
+{
+    if (a.type == VALUE_ERROR || b.type == VALUE_ERROR)
+        return ORDER_FAILED;
+    if (a.type == VALUE_NULL || b.type == VALUE_NULL)
+        return ORDER_UNKNOWN;
+    if (value_is_string(a) && value_is_string(b))
+        return order_of_sign(
+            text_compare(value_string(a, eval->arena), value_string(b, eval->arena)));
+
+    struct value first = convert_for(a, b, eval);
+    if (first.type == VALUE_ERROR)
+        return blame(a, left, b, right, eval);
+    struct value second = convert_for(b, a, eval);
+    if (second.type == VALUE_ERROR)
+        return blame(b, right, a, left, eval);
+    return order_of_converted(first, second);
+}
+
+static ALWAYS_INLINE struct value parsed_if_numeral(struct value value)
+{
+    return value.type == VALUE_NUMERAL ? decimal_parse(value_text(value)) : value;
+}
+
+enum order comparison_order(struct value a, const struct node *left, struct value b,
+                            const struct node *right, const struct eval *eval)
+{
+    if (a.type == VALUE_PLAIN && b.type == VALUE_PLAIN)
+        return order_of_sign(text_compare(value_text(a), value_text(b)));
+    struct value first = parsed_if_numeral(a);
+    struct value second = parsed_if_numeral(b);
+    if (is_quick_decimal(first) && is_quick_decimal(second))
+        return order_of_decimals(first, second);
+    return order_of_any(a, left, b, right, eval);
+}
+
+static inline struct value verdict(enum order order, int true_for)
+{
+    if (order == ORDER_FAILED || order == ORDER_UNKNOWN)
+        return order == ORDER_FAILED ? value_error() : value_null();
+    return value_boolean(order & true_for);
+}
+
+/* Compares the first operand's value with another operand. */
+static inline enum order order_against(const struct node *node, struct value subject, size_t index,
+                                       const struct eval *eval)
+{
+    if (subject.type == VALUE_ERROR)
+        return ORDER_FAILED;
+    const struct operand *other = &node->operands[index];
+    return comparison_order(subject, node->operands[0].node, operand_eval(other, eval), other->node,
+                            eval);
+}
+
+static NEVER_INLINE struct value compare_subject(const struct node *node, struct value subject,
+                                                 const struct eval *eval)
+{
+    return verdict(order_against(node, subject, 1, eval), node->function->variant);
+}
+
+static struct value run_comparison(const struct expr *expr, const struct eval *eval)
+{
+    const struct node *node = node_of(expr);
+    return compare_subject(node, operand_eval(&node->operands[0], eval), eval);
+}
+
+static struct value run_against_decimal(const struct expr *expr, const struct eval *eval)
+{
+    const struct node *node = node_of(expr);
+    struct value subject = expr_eval(&node->operands[0].node->expr, eval);
+    bool has_digits = subject.type == VALUE_NUMERAL || subject.type == VALUE_PLAIN;
+    struct value number = has_digits ? decimal_parse(value_text(subject)) : subject;
+    if (!is_quick_decimal(number))
+        return compare_subject(node, subject, eval);
+    enum order order = order_of_decimals(number, node->operands[1].constant);
+    return value_boolean(order & node->function->variant);
+}
+
+static struct value run_against_string(const struct expr *expr, const struct eval *eval)
+{
+    const struct node *node = node_of(expr);
+    struct value subject = expr_eval(&node->operands[0].node->expr, eval);
+    if (subject.type != VALUE_PLAIN)
+        return compare_subject(node, subject, eval);
+    bool is_equal = characters_equal(value_text(node->operands[1].constant), value_text(subject));
+    return value_boolean(is_equal == (node->function->variant == ORDER_EQUAL));
+}
+
+static bool prepare_comparison(struct node *node, struct expr_scope *scope, struct error *error)
+{
+    (void)scope;
+    (void)error;
+    if (!node_has_constant(node, 1))
+        return true;
+    int true_for = node->function->variant;
+    bool is_equality = true_for == ORDER_EQUAL || true_for == (ORDER_LESS | ORDER_GREATER);
+    if (is_quick_decimal(node->operands[1].constant))
+        node->expr.run = run_against_decimal;
+    else if (is_equality && node->operands[1].constant.type == VALUE_PLAIN)
+        node->expr.run = run_against_string;
+    return true;
+}
+
+static struct value run_is_distinct(const struct expr *expr, const struct eval *eval)
+{
+    const struct operand *operands = node_of(expr)->operands;
+    struct value a = operand_eval(&operands[0], eval);
+    struct value b = a.type == VALUE_ERROR ? a : operand_eval(&operands[1], eval);
+    enum order order = comparison_order(a, operands[0].node, b, operands[1].node, eval);
+    if (order == ORDER_UNKNOWN)
+        return value_boolean(a.type != b.type);
+    return verdict(order, ORDER_LESS | ORDER_GREATER);
+}
+
+static struct value run_between(const struct expr *expr, const struct eval *eval)
+{
+    const struct node *node = node_of(expr);
+    struct value subject = operand_eval(&node->operands[0], eval);
+    enum order low = order_against(node, subject, 1, eval);
+    enum order high = low == ORDER_FAILED ? low : order_against(node, subject, 2, eval);
+    if (high == ORDER_FAILED)
+        return value_error();
+    bool is_symmetric = node->function->variant;
+    bool is_outside = is_symmetric ? low == high && (low & (ORDER_LESS | ORDER_GREATER))
+                                   : (low == ORDER_LESS) | (high == ORDER_GREATER);
+    if (((low | high) & ORDER_UNKNOWN) && !is_outside)
+        return value_null();
+    return value_boolean(!is_outside);
+}
+
+static struct value search_operands(const struct node *node, struct value subject,
+                                    const struct eval *eval)
+{
+    struct value result = value_boolean(false);
+    for (size_t i = 1; i < node->count; i++) {
+        enum order order = order_against(node, subject, i, eval);
+        if (order == ORDER_EQUAL || order == ORDER_FAILED)
+            return verdict(order, ORDER_EQUAL);
+        if (order == ORDER_UNKNOWN)
+            result = value_null();
+    }
+    return result;
+}
+
+static struct value run_in(const struct expr *expr, const struct eval *eval)
+{
+    const struct node *node = node_of(expr);
+    return search_operands(node, operand_eval(&node->operands[0], eval), eval);
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+    return text_compare(value_text(*(const struct value *)a), value_text(*(const struct value *)b));
+}
+
+static int compare_numbers(const void *a, const void *b)
+{
+    return number_compare(*(const struct value *)a, *(const struct value *)b);
+}
+
+static struct value run_in_strings(const struct expr *expr, const struct eval *eval)
+{
+    const struct node *node = node_of(expr);
+    struct value subject = expr_eval(&node->operands[0].node->expr, eval);
+    if (!value_is_string(subject))
+        return search_operands(node, subject, eval);
+    subject = value_of_text(VALUE_STRING, value_string(subject, eval->arena));
+    const struct value *sorted = node->prepared;
+    size_t count = node->count - 1;
+    if (count > SHORT_LIST_SIZE)
+        return value_boolean(bsearch(&subject, sorted, count, sizeof *sorted, compare_strings));
+    bool is_found = false;
+    for (size_t i = 0; i < count; i++)
+        is_found |= characters_equal(value_text(sorted[i]), value_text(subject));
+    return value_boolean(is_found);
+}
+
+static struct value run_in_decimals(const struct expr *expr, const struct eval *eval)
+{
+    const struct node *node = node_of(expr);
+    struct value subject = expr_eval(&node->operands[0].node->expr, eval);
+    bool has_digits = subject.type == VALUE_NUMERAL || subject.type == VALUE_PLAIN;
+    struct value number = has_digits ? decimal_parse(value_text(subject)) : subject;
+    if (!is_quick_decimal(number))
+        return search_operands(node, subject, eval);
+
+    const struct value *candidate = node->prepared;
+    for (size_t count = node->count - 1; count > 1; count -= count / 2)
+        candidate += order_of_decimals(number, candidate[count / 2]) == ORDER_LESS ? 0 : count / 2;
+    return value_boolean(order_of_decimals(number, *candidate) == ORDER_EQUAL);
+}
+
+static bool prepare_in(struct node *node, struct expr_scope *scope, struct error *error)
+{
+    (void)error;
+    size_t count = node->count - 1;
+    struct value *sorted = arena_alloc(&scope->arena, count * sizeof *sorted);
+    bool are_strings = true;
+    bool are_decimals = true;
+    for (size_t i = 0; i < count; i++) {
+        sorted[i] = node_has_constant(node, i + 1) ? node->operands[i + 1].constant : value_null();
+        are_strings &= sorted[i].type == VALUE_PLAIN || sorted[i].type == VALUE_STRING;
+        are_decimals &= is_quick_decimal(sorted[i]);
+    }
+    if (are_strings || are_decimals) {
+        qsort(sorted, count, sizeof *sorted, are_strings ? compare_strings : compare_numbers);
+        node->prepared = sorted;
+        node->expr.run = are_strings ? run_in_strings : run_in_decimals;
+    }
+    return true;
+}
+
+const struct function comparison_functions[] = {
+    {"=", "vv", .run = run_comparison, prepare_comparison, ORDER_EQUAL},
+    {"<>", "vv", .run = run_comparison, prepare_comparison, ORDER_LESS | ORDER_GREATER},
+    {"<", "vv", .run = run_comparison, prepare_comparison, ORDER_LESS},
+    {"<=", "vv", .run = run_comparison, prepare_comparison, ORDER_LESS | ORDER_EQUAL},
+    {">", "vv", .run = run_comparison, prepare_comparison, ORDER_GREATER},
+    {">=", "vv", .run = run_comparison, prepare_comparison, ORDER_GREATER | ORDER_EQUAL},
+    {"is distinct from", "VV", .run = run_is_distinct},
+    {"between", "vvv", .run = run_between},
+    {"between symmetric", "vvv", .run = run_between, .variant = true},
+    {"in", "vv*", .run = run_in, .prepare = prepare_in},
+    {0},
+};

@@ -1,0 +1,143 @@
+/* Three-valued logic, and the functions that choose. They skip the operands that they can. */
+#include "expr/comparison.h"
+
+static ALWAYS_INLINE struct value test(const struct node *node, size_t index,
+                                       const struct eval *eval)
+{
+    return expr_eval_condition(&node->operands[index].node->expr, eval);
+}
+
+static bool is_true(struct value value)
+{
+    return value.type == VALUE_BOOLEAN && value.integer;
+}
+
+/* The variant is the truth that settles it: false for AND, true for OR. */
+static struct value run_connective(const struct expr *expr, const struct eval *eval)
+{
+    const struct node *node = node_of(expr);
+    bool decisive = node->function->variant;
+    struct value result = value_boolean(!decisive);
+    for (size_t i = 0; i < node->count; i++) {
+        struct value truth = test(node, i, eval);
+        if (truth.type == VALUE_NULL)
+            result = truth;
+        else if (truth.type == VALUE_ERROR || truth.integer == decisive)
+            return truth;
+    }
+    return result;
+}
+
+static struct value run_not(const struct expr *expr, const struct eval *eval)
+{
+    struct value truth = test(node_of(expr), 0, eval);
+    return truth.type == VALUE_BOOLEAN ? value_boolean(!truth.integer) : truth;
+}
+
+static struct value run_is_null(const struct expr *expr, const struct eval *eval)
+{
+    struct value value = operand_eval(&node_of(expr)->operands[0], eval);
+    return value.type == VALUE_ERROR ? value : value_boolean(value.type == VALUE_NULL);
+}
+
+static struct value apply_is_truth(const struct call *call)
+{
+    struct value truth = call->arguments[0];
+    return value_boolean(truth.type == VALUE_BOOLEAN && truth.integer == call_variant(call));
+}
+
+static struct value run_case(const struct expr *expr, const struct eval *eval)
+{
+    const struct node *node = node_of(expr);
+    size_t last = node->count - 1;
+    for (size_t i = 0; i < last; i += 2) {
+        struct value truth = test(node, i, eval);
+        if (truth.type == VALUE_ERROR)
+            return truth;
+        if (is_true(truth))
+            return operand_eval(&node->operands[i + 1], eval);
+    }
+    return operand_eval(&node->operands[last], eval);
+}
+
+static struct value run_case_of(const struct expr *expr, const struct eval *eval)
+{
+    const struct operand *operands = node_of(expr)->operands;
+    size_t last = node_of(expr)->count - 1;
+    struct value subject = operand_eval(&operands[0], eval);
+    if (subject.type == VALUE_ERROR)
+        return subject;
+    for (size_t i = 1; i < last; i += 2) {
+        enum order order = comparison_order(
+            subject, operands[0].node, operand_eval(&operands[i], eval), operands[i].node, eval);
+        if (order == ORDER_FAILED)
+            return value_error();
+        if (order == ORDER_EQUAL)
+            return operand_eval(&operands[i + 1], eval);
+    }
+    return operand_eval(&operands[last], eval);
+}
+
+static struct value run_coalesce(const struct expr *expr, const struct eval *eval)
+{
+    const struct node *node = node_of(expr);
+    struct value value = value_null();
+    for (size_t i = 0; i < node->count && value.type == VALUE_NULL; i++)
+        value = operand_eval(&node->operands[i], eval);
+    return value;
+}
+
+static enum order order_of_arguments(const struct call *call, size_t a, size_t b)
+{
+    const struct operand *operands = call->node->operands;
+    struct eval eval = {.arena = call->arena, .error = call->error};
+    return comparison_order(call->arguments[a], operands[a].node, call->arguments[b],
+                            operands[b].node, &eval);
+}
+
+static struct value apply_nullif(const struct call *call)
+{
+    enum order order = order_of_arguments(call, 0, 1);
+    if (order == ORDER_FAILED)
+        return value_error();
+    return order == ORDER_EQUAL ? value_null() : call->arguments[0];
+}
+
+static struct value apply_extreme(const struct call *call)
+{
+    size_t best = 0;
+    for (size_t i = 1; i < call->count; i++) {
+        enum order order = order_of_arguments(call, i, best);
+        if (order == ORDER_FAILED)
+            return value_error();
+        if ((int)order == call_variant(call))
+            best = i;
+    }
+    return call->arguments[best];
+}
+
+static struct value apply_elt(const struct call *call)
+{
+    int64_t index = call->arguments[0].integer;
+    return index >= 1 && index < (int64_t)call->count ? call->arguments[index] : value_null();
+}
+
+const struct function conditional_functions[] = {
+    {"and", "BB*", .run = run_connective, .variant = false},
+    {"or", "BB*", .run = run_connective, .variant = true},
+    {"not", "b", .run = run_not},
+    {"is null", "V", .run = run_is_null},
+    {"is true", "B", .apply = apply_is_truth, .variant = true},
+    {"is false", "B", .apply = apply_is_truth, .variant = false},
+    {"case", "VVV*", .run = run_case},
+    {"case of", "VVVV*", .run = run_case_of},
+    {"if", "BVV", .run = run_case},
+    {"coalesce", "V*", .run = run_coalesce},
+    {"ifnull", "VV", .run = run_coalesce},
+    {"nvl", "VV", .run = run_coalesce},
+    {"nullif", "vV", .apply = apply_nullif},
+    {"greatest", "v*", .apply = apply_extreme, .variant = ORDER_GREATER},
+    {"least", "v*", .apply = apply_extreme, .variant = ORDER_LESS},
+    {"elt", "iV*", .apply = apply_elt},
+    {0},
+};

@@ -1,0 +1,129 @@
+/* Functions that look for one string in another. */
+#include <ctype.h>
+
+#include "expr/characters.h"
+#include "expr/scratch.h"
+
+static struct value position_of(struct text part, struct text text, int64_t start)
+{
+    if (part.size == 0)
+        return value_integer(1);
+    const char *found =
+        characters_find(characters_drop(text, start > 1 ? (uint64_t)start - 1 : 0), part);
+    return value_integer(found ? (int64_t)characters_count(text_between(text.data, found)) + 1 : 0);
+}
+
+static struct value apply_locate(const struct call *call)
+{
+    return position_of(call_text(call, 0), call_text(call, 1), call_integer_or(call, 2, 1));
+}
+
+static struct value apply_instr(const struct call *call)
+{
+    return position_of(call_text(call, 1), call_text(call, 0), 1);
+}
+
+static struct value apply_starts_with(const struct call *call)
+{
+    return value_boolean(text_starts_with(call_text(call, 0), call_text(call, 1)));
+}
+
+static struct value apply_ends_with(const struct call *call)
+{
+    struct text text = call_text(call, 0);
+    struct text end = call_text(call, 1);
+    return value_boolean(text.size >= end.size &&
+                         text_equal((struct text){text_end(text) - end.size, end.size}, end));
+}
+
+static struct value apply_replace(const struct call *call)
+{
+    struct text rest = call_text(call, 0);
+    struct text old = call_text(call, 1);
+    struct text piece;
+    struct buffer *out = scratch_begin();
+    if (old.size == 0)
+        scratch_append(out, call_text(call, 2));
+    while (characters_split(&rest, old, &piece)) {
+        scratch_append(out, piece);
+        if (rest.data || (old.size == 0 && piece.size))
+            scratch_append(out, call_text(call, 2));
+    }
+    return scratch_finish(call, call_string(call, rest).type);
+}
+
+static struct value apply_translate(const struct call *call)
+{
+    struct text from = call_text(call, 1);
+    if (from.size > CHARACTERS_MAX_SET_SIZE)
+        return call_fail(call, "the characters to translate are past the limit of %d bytes",
+                         CHARACTERS_MAX_SET_SIZE);
+    bool has_replacements = call->arguments[2].type != VALUE_NULL;
+    struct buffer *out = scratch_begin();
+    for (struct text rest = call_text(call, 0); rest.size;) {
+        struct text character = characters_first(rest);
+        rest = characters_after(rest, character);
+        const char *found = characters_find(from, character);
+        if (!found) {
+            scratch_append(out, character);
+        } else if (has_replacements) {
+            size_t index = characters_count(text_between(from.data, found));
+            scratch_append(out, characters_take(characters_drop(call_text(call, 2), index), 1));
+        }
+    }
+    return scratch_finish(call, VALUE_STRING);
+}
+
+static struct value word_at(const struct call *call, int64_t index)
+{
+    const char *at = call->arguments[0].text;
+    const char *end = text_end(call_text(call, 0));
+    for (;; index--) {
+        while (at < end && isspace((unsigned char)*at))
+            at++;
+        const char *start = at;
+        while (at < end && !isspace((unsigned char)*at))
+            at++;
+        if (start == end || index == 0)
+            return start == end ? value_null() : call_string(call, text_between(start, at));
+    }
+}
+
+/* An empty separator stands for any white space. */
+static struct value apply_split_index(const struct call *call)
+{
+    struct text rest = call_text(call, 0);
+    struct text separator = call_text(call, 1);
+    int64_t index = call->arguments[2].integer;
+    if (index < 0 || rest.size == 0)
+        return value_null();
+    if (separator.size == 0)
+        return word_at(call, index);
+    for (struct text piece; characters_split(&rest, separator, &piece); index--) {
+        if (index == 0)
+            return call_string(call, piece);
+    }
+    return value_null();
+}
+
+static struct value apply_split(const struct call *call)
+{
+    struct text rest = call->arguments[0].size ? call_text(call, 0) : (struct text){0};
+    struct buffer *out = scratch_begin_nested('[');
+    for (struct text piece; characters_split(&rest, call_text(call, 1), &piece);)
+        scratch_append_element(out, call_string(call, piece));
+    return scratch_finish_nested(call);
+}
+
+const struct function search_functions[] = {
+    {"position", "ss|i", .apply = apply_locate},
+    {"locate", "ss|i", .apply = apply_locate},
+    {"instr", "ss", .apply = apply_instr},
+    {"startswith", "ss", .apply = apply_starts_with},
+    {"endswith", "ss", .apply = apply_ends_with},
+    {"replace", "sss", .apply = apply_replace},
+    {"translate", "ssS", .apply = apply_translate},
+    {"split_index", "ssi", .apply = apply_split_index},
+    {"split", "ss", .apply = apply_split},
+    {0},
+};
