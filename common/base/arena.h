@@ -33,6 +33,13 @@ static inline void *arena_new(struct arena *arena, size_t size)
     return memset(arena_alloc(arena, size), 0, size);
 }
 
+/* A quicker arena_copy() for padded text, without the NUL. */
+static inline struct text arena_copy_padded(struct arena *arena, struct text text)
+{
+    char *copy = arena_alloc(arena, text.size);
+    return text_between(copy, text_copy_padded(copy, text));
+}
+
 /* The copy is followed by a NUL. */
 static inline struct text arena_copy(struct arena *arena, struct text text)
 {

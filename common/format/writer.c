@@ -132,7 +132,7 @@ enum verdict writer_upsert(struct writer *writer, const struct step *step, struc
 {
     if (!step->is_fact && !writer->materializer) {
         writer->op.store = store_new();
-        writer->materializer = materializer_new(writer->op.store, send_key_change, writer);
+        writer->materializer = materializer_new(writer->op.store, NULL, send_key_change, writer);
     }
     /* Facts alone need no memory, and each is a message even if it repeats its key's row. */
     writer->is_applying_fact = step->is_fact;

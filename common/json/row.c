@@ -2,10 +2,10 @@
 
 #include "value/nested.h"
 
-struct text row_label(struct arena *arena, struct text name, bool is_first)
+struct text row_label(struct arena *arena, struct text name)
 {
     struct buffer label = {0};
-    buffer_append_byte(&label, is_first ? '{' : ',');
+    buffer_append_byte(&label, ',');
     value_write_string(&label, name);
     buffer_append_byte(&label, ':');
     struct text text = arena_copy(arena, buffer_text(&label));
@@ -15,7 +15,7 @@ struct text row_label(struct arena *arena, struct text name, bool is_first)
 
 struct row_field row_field_named(struct arena *arena, struct text name)
 {
-    return (struct row_field){arena_copy(arena, name), row_label(arena, name, false)};
+    return (struct row_field){arena_copy(arena, name), row_label(arena, name)};
 }
 
 /* A quick look that is never wrong when it says no. Any escape might spell the name. */

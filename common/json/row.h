@@ -3,10 +3,10 @@
 
 #include "value/decimal.h"
 
-/* `,"name":` or, for a row's first field, `{"name":`. Made once and copied for every row. */
-struct text row_label(struct arena *arena, struct text name, bool is_first);
+/* `,"name":`. Made once and copied for every row. */
+struct text row_label(struct arena *arena, struct text name);
 
-/* Appends a label and its value. The caller closes the row with '}'. */
+/* Appends a label and its value. */
 static ALWAYS_INLINE void row_write_field(struct buffer *out, struct text label, struct value value)
 {
     /* The commonest three kinds share one check for room. For a decimal, `size` is small. */
@@ -26,6 +26,13 @@ static ALWAYS_INLINE void row_write_field(struct buffer *out, struct text label,
         return;
     }
     buffer_commit(out, to);
+}
+
+/* Makes a row of the fields, one at least, that were appended from `start` on. */
+static inline void row_close(struct buffer *out, size_t start)
+{
+    out->data[start] = '{';
+    buffer_append_byte(out, '}');
 }
 
 /* A field to set on existing rows. */

@@ -8,12 +8,13 @@ struct key_column {
     const struct expr *expr;
     const struct syntax *tree;
     struct text name;
-    struct text label; /* as row_label() gives it */
+    struct text label; /* `,"name":` */
 };
 
 struct keys {
     struct key_column *columns; /* in the scope's arena */
     size_t count;
+    const struct key_column *window_end; /* the column of that name, or NULL */
 };
 
 /* A NULL list gives no columns, and so one key for all rows. */

@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include "ops/operator.h"
-#include "state/probe.h"
+#include "ops/keyspace.h"
 
 /* What `prepare` makes for a materializer. It may be the first member of a larger struct. */
 struct keyed_row {
@@ -18,15 +17,21 @@ struct key_change {
     const struct keyed_row *cause; /* the half of the step that has this key */
     struct text before;            /* no text: the key is new */
     struct text after;             /* no text: the key is gone */
+    const struct keyspace *keyspace;
+    uint32_t id;
 };
 
 typedef void materializer_listener(void *context, const struct key_change *change);
+typedef void materializer_visitor(void *context, struct text row);
 
 struct materializer;
 
-/* Keeps its tables in the store, which outlives it. */
-struct materializer *materializer_new(struct store *store, materializer_listener *listener,
-                                      void *context);
+/*
+ * Keeps its tables in the store, which outlives it. Give the `keys` whose canonical form the rows
+ * carry to have watermarks close them, or NULL. The listener may be NULL.
+ */
+struct materializer *materializer_new(struct store *store, const struct keys *keys,
+                                      materializer_listener *listener, void *context);
 void materializer_free(struct materializer *materializer);
 
 /* The steps hold keyed rows. A step that moves a row between keys reports the old key first. */
@@ -35,9 +40,9 @@ void materializer_prefetch(struct materializer *materializer, const struct step 
 enum verdict materializer_apply(struct materializer *materializer, const struct step *step,
                                 struct error *error);
 
-/* The key's row, or no text. Valid until the next step. */
-struct text materializer_find(struct materializer *materializer, const struct probe *key);
-
-/* Visits every key's row, keys in order of first arrival. */
-void materializer_each(struct materializer *materializer,
-                       void (*visit)(void *context, struct text row), void *context);
+/*
+ * Forgets the keys whose window has ended, or all of them for SCHEDULE_NEVER, showing each row to
+ * `visit` unless that is NULL.
+ */
+void materializer_close(struct materializer *materializer, int64_t watermark_us,
+                        materializer_visitor *visit);

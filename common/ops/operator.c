@@ -22,6 +22,12 @@ void op_pass_on(struct op *op, struct text control_line)
     buffer_append_byte(&op->output->buffer, '\n');
 }
 
+enum verdict op_unmatched(struct error *error)
+{
+    error_set(error, "this retraction matches no earlier +I or +U row");
+    return VERDICT_OLD_IS_BAD;
+}
+
 bool op_accepts_kind(const struct op *op, const struct row *row, struct error *error)
 {
     if (row->kind == LINE_FACT || !op->scope.volatile_function)

@@ -56,6 +56,9 @@ void op_release(struct op *op);
 /* Prints a control line, unless the operator is a sink. */
 void op_pass_on(struct op *op, struct text control_line);
 
+/* The verdict on a retraction that has no match. */
+enum verdict op_unmatched(struct error *error);
+
 /* Refuses a change if the expressions read the clock. */
 bool op_accepts_kind(const struct op *op, const struct row *row, struct error *error);
 

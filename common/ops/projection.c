@@ -12,7 +12,6 @@ bool projection_compile(struct projection *projection, const char *list, struct 
     *projection = (struct projection){
         .exprs = arena_new(arena, items.count * sizeof(struct expr *)),
         .fields = arena_new(arena, items.count * sizeof(struct row_field)),
-        .first_label = row_label(arena, items.items[0].name, true),
         .drops_input = true,
     };
     for (const struct syntax_item *item = items.items; item < items.items + items.count; item++) {
@@ -72,11 +71,12 @@ bool projection_write_with_star(const struct projection *projection, struct text
         row_write_with(out, row, projection->fields, values, count);
         return true;
     }
+    size_t start = out->size;
     for (size_t i = 0; i < count; i++) {
-        row_write_field(out, i ? projection->fields[i].label : projection->first_label, values[i]);
+        row_write_field(out, projection->fields[i].label, values[i]);
         if (i + 1 == projection->before_star)
             write_unlisted_members(projection, row, eval->arena, out);
     }
-    buffer_append_byte(out, '}');
+    row_close(out, start);
     return true;
 }

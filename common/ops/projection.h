@@ -9,7 +9,6 @@ struct projection {
     size_t count;
     const struct expr **exprs;
     struct row_field *fields;
-    struct text first_label;
     bool drops_input;   /* the list has no `*` */
     size_t before_star; /* how many columns come before the `*` */
 };
@@ -26,12 +25,13 @@ static ALWAYS_INLINE bool projection_write(const struct projection *projection, 
 {
     if (!projection->drops_input)
         return projection_write_with_star(projection, row, eval, out);
+    size_t start = out->size;
     for (size_t i = 0; i < projection->count; i++) {
         struct value value = expr_eval(projection->exprs[i], eval);
         if (UNLIKELY(value.type == VALUE_ERROR))
             return false;
-        row_write_field(out, i ? projection->fields[i].label : projection->first_label, value);
+        row_write_field(out, projection->fields[i].label, value);
     }
-    buffer_append_byte(out, '}');
+    row_close(out, start);
     return true;
 }

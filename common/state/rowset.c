@@ -109,17 +109,20 @@ uint32_t rowset_add(struct rowset *rows, struct hashed_row row)
     return id;
 }
 
-uint32_t rowset_claim(struct rowset *rows, struct hashed_row row)
+uint32_t rowset_find(struct rowset *rows, struct hashed_row row)
 {
-    uint32_t newest = is_by_value(rows) ? NO_ID : find_newest(rows, row);
-    if (UNLIKELY(!newest)) {
-        if (!is_by_value(rows))
-            switch_to_values(rows);
-        row.hash = hash_by_value(rows, row.text);
-        newest = find_newest(rows, row);
-        if (!newest)
-            return NO_ID;
+    if (LIKELY(!is_by_value(rows))) {
+        uint32_t newest = find_newest(rows, row);
+        if (LIKELY(newest))
+            return newest;
+        switch_to_values(rows);
     }
+    row.hash = hash_by_value(rows, row.text);
+    return find_newest(rows, row);
+}
+
+uint32_t rowset_claim(struct rowset *rows, uint32_t newest)
+{
     uint32_t earliest = edit(rows, newest)->owner;
     if (earliest == newest)
         unindex(rows, newest);

@@ -32,8 +32,11 @@ uint32_t rowset_add(struct rowset *rows, struct hashed_row row);
 /* The same for a fact, which no retraction may find. */
 uint32_t rowset_add_fact(struct rowset *rows, struct text row);
 
-/* Finds the earliest equal row, and makes sure that it is not found again. NO_ID if none. */
-uint32_t rowset_claim(struct rowset *rows, struct hashed_row row);
+/* Gives the newest equal row, or NO_ID. */
+uint32_t rowset_find(struct rowset *rows, struct hashed_row row);
+
+/* Takes the result of rowset_find(). Gives the earliest equal row, which is not found again. */
+uint32_t rowset_claim(struct rowset *rows, uint32_t newest);
 
 /* Frees a fact, a claimed row, or a row whose equals are all being freed as well. */
 static inline void rowset_remove(struct rowset *rows, uint32_t id)

@@ -14,11 +14,17 @@ static void enter(struct table *table, uint32_t id, uint32_t owner, const struct
     hash_index_add(table->index, entry->hash, id);
 }
 
-uint32_t table_add(struct table *table, uint32_t owner, const struct probe *key)
+uint32_t table_add_unindexed(struct table *table, const struct probe *key)
 {
     uint32_t id = slab_add(table->slab);
     struct entry *entry = slab_edit(table->slab, id);
     probe_store(key, table->slab->store, &entry->key);
+    return id;
+}
+
+uint32_t table_add(struct table *table, uint32_t owner, const struct probe *key)
+{
+    uint32_t id = table_add_unindexed(table, key);
     table->has_long_keys |= !blob_is_inline(&key->image);
     enter(table, id, owner, key);
     return id;

@@ -23,6 +23,8 @@ void table_init(struct table *table, struct store *store, size_t slot_size);
 
 /* The key must be new. The rest of the slot is zeroed. */
 uint32_t table_add(struct table *table, uint32_t owner, const struct probe *key);
+/* For a slot that holds a key but is found some other way. */
+uint32_t table_add_unindexed(struct table *table, const struct probe *key);
 void table_remove(struct table *table, uint32_t id);
 
 /* Moves a slot, with its id, to an owner that lacks its key. */

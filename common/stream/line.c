@@ -6,6 +6,7 @@ enum {
 
 static const char *const control_words[] = {
     [CONTROL_FAILED] = "!failed",
+    [CONTROL_WATERMARK] = "!watermark",
 };
 
 static enum line_kind kind_of_tag(const char *at)

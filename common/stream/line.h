@@ -57,6 +57,7 @@ void line_write_change(struct buffer *out, struct text before, struct text after
 
 enum control_kind {
     CONTROL_FAILED,
+    CONTROL_WATERMARK,
     CONTROL_OTHER,
 };
 

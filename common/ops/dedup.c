@@ -1,0 +1,155 @@
+#include "ops/dedup.h"
+
+#include <stdlib.h>
+
+#include "ops/live_rows.h"
+#include "ops/materializer.h"
+#include "ops/stage.h"
+#include "value/key.h"
+#include "json/row.h"
+
+struct dedup {
+    struct stage stage;
+    struct row_field mark;
+    bool marks_every_row;
+    struct materializer *materializer; /* with keys */
+    struct live_rows live;             /* without keys, for --final and --every */
+};
+
+static void print_row(struct op *op, struct text before, struct text after)
+{
+    const struct dedup *dedup = (const struct dedup *)op;
+    struct buffer *out = &op->output->buffer;
+    bool is_deleted = !after.data;
+    if (dedup->marks_every_row || is_deleted) {
+        struct value mark =
+            dedup->marks_every_row ? value_integer(is_deleted) : value_boolean(true);
+        row_write_with(out, is_deleted ? before : after, &dedup->mark, &mark, 1);
+    } else {
+        buffer_append_padded(out, after);
+    }
+    buffer_append_byte(out, '\n');
+}
+
+static enum prepare_result prepare(const struct preparer *preparer, const struct row *row,
+                                   void *prepared, struct workspace *workspace)
+{
+    const struct stage *stage = (const struct stage *)preparer;
+    struct keyed_row *keyed = prepared;
+    keyed->text = row->text;
+    bool is_good = op_accepts_kind(&stage->op, row, &workspace->error) &&
+                   keys_evaluate(&stage->keys, row, workspace, &keyed->key, NULL);
+    return is_good ? PREPARE_READY : PREPARE_BAD;
+}
+
+static void emit_change(void *context, const struct key_change *change)
+{
+    struct stage *stage = context;
+    struct emit_key key = {.keyspace = change->keyspace, .id = change->id};
+    emitter_change(&stage->emitter, key, change->before, change->after);
+}
+
+static void emit_fact(void *context, struct text row)
+{
+    struct stage *stage = context;
+    emitter_fact(&stage->emitter, row);
+}
+
+static void prefetch_keyed(struct op *op, const struct step *steps, size_t count)
+{
+    materializer_prefetch(((struct dedup *)op)->materializer, steps, count);
+}
+
+static enum verdict apply_keyed(struct op *op, const struct step *step, struct error *error)
+{
+    return materializer_apply(((struct dedup *)op)->materializer, step, error);
+}
+
+static bool close_keyed(struct stage *stage, int64_t watermark_us, struct error *error)
+{
+    (void)error;
+    materializer_close(((struct dedup *)stage)->materializer, watermark_us,
+                       stage_is_final(stage) ? emit_fact : NULL);
+    return true;
+}
+
+static struct text text_of_half(const struct keyed_row *half)
+{
+    return half ? half->text : (struct text){0};
+}
+
+static enum verdict apply_keyless(struct op *op, const struct step *step, struct error *error)
+{
+    struct dedup *dedup = (struct dedup *)op;
+    const struct emit_settings *emit = &dedup->stage.emitter.settings;
+    struct text old = text_of_half(step->old);
+    struct text new = text_of_half(step->new);
+    if (emit->is_final || emit->every_ms) {
+        if (!live_rows_apply(&dedup->live, old, new, step->is_fact, !emit->is_final))
+            return op_unmatched(error);
+    } else if (!old.data || !new.data || !key_rows_equal(old, new)) {
+        print_row(op, old, new);
+    }
+    return VERDICT_APPLIED;
+}
+
+/* Without keys it cannot tell which held rows a watermark covers, so it prints them all. */
+static bool close_keyless(struct stage *stage, int64_t watermark_us, struct error *error)
+{
+    (void)error;
+    if (!stage_is_final(stage) || watermark_us == SCHEDULE_NEVER)
+        live_rows_drain(&((struct dedup *)stage)->live, &stage->emitter);
+    return true;
+}
+
+static bool finish_keyless(struct op *op, struct error *error)
+{
+    return close_keyless((struct stage *)op, SCHEDULE_NEVER, error);
+}
+
+static bool tick_keyless(struct op *op, struct error *error)
+{
+    return !emitter_is_due(&((struct stage *)op)->emitter) || finish_keyless(op, error);
+}
+
+static void dedup_free(struct op *op)
+{
+    struct dedup *dedup = (struct dedup *)op;
+    if (dedup->materializer)
+        materializer_free(dedup->materializer);
+    stage_release(&dedup->stage);
+    free(dedup);
+}
+
+struct op *dedup_new(const struct dedup_settings *settings, struct error *error)
+{
+    struct dedup *dedup = memory_new(sizeof *dedup);
+    struct stage *stage = &dedup->stage;
+    struct op *op = &stage->op;
+    if (!stage_init(stage, settings->keys, &settings->emit, error)) {
+        dedup_free(op);
+        return NULL;
+    }
+    op->preparer.prepared_size = sizeof(struct keyed_row);
+    op->preparer.prepare = prepare;
+    op->free = dedup_free;
+    stage->emitter.print = print_row;
+    dedup->marks_every_row = settings->mark != NULL;
+    dedup->mark =
+        row_field_named(&op->scope.arena, text_of(settings->mark ? settings->mark : "_deleted"));
+
+    if (stage->keys.count) {
+        dedup->materializer = materializer_new(op->store, &stage->keys,
+                                               stage_is_final(stage) ? NULL : emit_change, stage);
+        op->prefetch = prefetch_keyed;
+        op->apply = apply_keyed;
+        stage->close = close_keyed;
+    } else {
+        live_rows_init(&dedup->live, op->store);
+        op->apply = apply_keyless;
+        op->tick = tick_keyless;
+        op->finish = finish_keyless;
+        stage->close = close_keyless;
+    }
+    return op;
+}

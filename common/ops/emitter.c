@@ -1,0 +1,92 @@
+#include "ops/emitter.h"
+
+#include "base/clock.h"
+
+/* No row is an empty blob. */
+struct held_change {
+    struct entry entry;
+    struct blob before; /* as last printed */
+    struct blob after;
+};
+
+void emitter_init(struct emitter *emitter, struct op *op, const struct emit_settings *settings)
+{
+    *emitter = (struct emitter){
+        .op = op,
+        .settings = *settings,
+        .next_release_ms = clock_steady_ms() + settings->every_ms,
+    };
+    table_init(&emitter->held, op->store, sizeof(struct held_change));
+    schedule_init(&emitter->held_order, op->store);
+}
+
+void emitter_release(struct emitter *emitter)
+{
+    buffer_release(&emitter->held_key);
+}
+
+void emitter_hold(struct emitter *emitter, struct emit_key key, struct text before,
+                  struct text after)
+{
+    struct store *store = emitter->op->store;
+    const struct entry *entry = slab_at(key.keyspace->table.slab, key.id);
+    struct buffer *held_key = &emitter->held_key;
+    held_key->size = 0;
+    buffer_append_padded(held_key, blob_text(store, &entry->key));
+    if (key.variant)
+        buffer_append(held_key, (struct text){(const char *)&key.variant, sizeof key.variant});
+    struct probe probe;
+    probe_init(&probe, buffer_text(held_key), NULL);
+
+    uint32_t id = table_find(&emitter->held, NO_ID, &probe);
+    bool is_new = !id;
+    if (is_new) {
+        id = table_add(&emitter->held, NO_ID, &probe);
+        int64_t closing_us = schedule_time_of(&key.keyspace->schedule, key.id);
+        schedule_file(&emitter->held_order, id,
+                      schedule_open_pane(&emitter->held_order, closing_us));
+    }
+    struct held_change *change = slab_edit(emitter->held.slab, id);
+    if (is_new)
+        blob_set(store, &change->before, before);
+    blob_set(store, &change->after, after);
+}
+
+void emitter_fact(struct emitter *emitter, struct text row)
+{
+    if (emitter->print)
+        emitter->print(emitter->op, (struct text){0}, row);
+    else
+        line_write(&emitter->op->output->buffer, LINE_FACT, row);
+    output_spill(emitter->op->output);
+}
+
+bool emitter_is_due(struct emitter *emitter)
+{
+    if (!emitter->settings.every_ms || clock_steady_ms() < emitter->next_release_ms)
+        return false;
+    emitter->next_release_ms = clock_steady_ms() + emitter->settings.every_ms;
+    return true;
+}
+
+static struct text row_or_none(const struct store *store, const struct blob *blob)
+{
+    return blob_is_empty(blob) ? (struct text){0} : blob_text(store, blob);
+}
+
+void emitter_print_held(struct emitter *emitter, int64_t closing_us)
+{
+    struct store *store = emitter->op->store;
+    uint32_t id;
+    while ((id = schedule_first_due(&emitter->held_order, closing_us))) {
+        struct held_change *change = slab_edit(emitter->held.slab, id);
+        if (blob_compare(store, &change->before, &change->after) != 0)
+            emitter_print(emitter, row_or_none(store, &change->before),
+                          row_or_none(store, &change->after));
+        output_spill(emitter->op->output);
+        blob_clear(store, &change->before);
+        blob_clear(store, &change->after);
+        schedule_cancel(&emitter->held_order, id);
+        table_remove(&emitter->held, id);
+    }
+}

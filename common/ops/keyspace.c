@@ -1,0 +1,90 @@
+#include "ops/keyspace.h"
+
+#include "value/key.h"
+#include "value/temporal.h"
+
+void keyspace_init(struct keyspace *keyspace, struct store *store, const struct keys *keys,
+                   size_t slot_size)
+{
+    *keyspace = (struct keyspace){.keys = keys};
+    table_init(&keyspace->table, store, slot_size);
+    schedule_init(&keyspace->schedule, store);
+}
+
+void keyspace_release(struct keyspace *keyspace)
+{
+    arena_release(&keyspace->scratch);
+}
+
+static int64_t closing_time(struct keyspace *keyspace, const struct probe *key)
+{
+    const struct keys *keys = keyspace->keys;
+    if (!keys || !keys->window_end)
+        return SCHEDULE_NEVER;
+    arena_reset(&keyspace->scratch);
+    const char *at = probe_key(key).data;
+    for (const struct key_column *column = keys->columns; column < keys->window_end; column++)
+        key_read(&at, &keyspace->scratch);
+    struct value end = key_read(&at, &keyspace->scratch);
+    if (end.type != VALUE_PLAIN)
+        return SCHEDULE_NEVER;
+    end = temporal_parse(value_text(end));
+    return end.type == VALUE_ERROR ? SCHEDULE_NEVER : temporal_wall_us(end);
+}
+
+bool keyspace_check_open(const struct keyspace *keyspace, int64_t window_end_us,
+                         struct error *error)
+{
+    int64_t watermark_us = schedule_watermark(&keyspace->schedule);
+    if (LIKELY(window_end_us > watermark_us))
+        return true;
+    return error_set(error,
+                     "the row is late: its window ended at %s, and the watermark is at %s; "
+                     "allow more delay in cl-read --watermark",
+                     value_excerpt(temporal_value(VALUE_TIMESTAMP, window_end_us)).text,
+                     value_excerpt(temporal_value(VALUE_TIMESTAMP, watermark_us)).text);
+}
+
+uint32_t keyspace_add(struct keyspace *keyspace, const struct probe *key, struct error *error)
+{
+    int64_t closing_us = closing_time(keyspace, key);
+    if (!keyspace_check_open(keyspace, closing_us, error))
+        return NO_ID;
+    uint32_t id = table_add(&keyspace->table, NO_ID, key);
+    schedule_file(&keyspace->schedule, id, schedule_open_pane(&keyspace->schedule, closing_us));
+    return id;
+}
+
+void keyspace_remove(struct keyspace *keyspace, uint32_t id)
+{
+    schedule_cancel(&keyspace->schedule, id);
+    table_remove(&keyspace->table, id);
+}
+
+bool keyspace_close(struct keyspace *keyspace, int64_t watermark_us,
+                    const struct key_closer *closer, struct error *error)
+{
+    struct schedule *schedule = &keyspace->schedule;
+    schedule_advance(schedule, watermark_us);
+    uint32_t id;
+    while ((id = schedule_first_due(schedule, watermark_us))) {
+        if (closer->print && !closer->print(closer->context, id, error))
+            return false;
+        schedule_cancel(schedule, id);
+        /* At the end of input, freeing a key would only cost a cache miss. */
+        if (watermark_us != SCHEDULE_NEVER) {
+            closer->clear(closer->context, id);
+            table_remove(&keyspace->table, id);
+        }
+    }
+    return true;
+}
+
+void keyspace_prefetch(const struct keyspace *keyspace, const struct step *steps, size_t count,
+                       uint32_t *likely_ids)
+{
+    uint32_t hashes[OP_MOST_STEPS];
+    for (size_t i = 0; i < count; i++)
+        hashes[i] = table_hash(NO_ID, steps[i].new ? steps[i].new : steps[i].old);
+    table_prefetch(&keyspace->table, hashes, count, likely_ids);
+}

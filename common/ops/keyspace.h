@@ -1,0 +1,55 @@
+/*
+ * The keys that an operator holds, in order of first arrival. A key that has a `window_end` column
+ * closes when the watermark gets there; any other lasts until the input ends.
+ */
+#pragma once
+
+#include "ops/keys.h"
+#include "state/schedule.h"
+
+struct keyspace {
+    struct table table;
+    struct schedule schedule;
+    const struct keys *keys; /* NULL if they never close */
+    struct arena scratch;
+};
+
+void keyspace_init(struct keyspace *keyspace, struct store *store, const struct keys *keys,
+                   size_t slot_size);
+void keyspace_release(struct keyspace *keyspace);
+
+static ALWAYS_INLINE uint32_t keyspace_find(const struct keyspace *keyspace,
+                                            const struct probe *key)
+{
+    return table_find(&keyspace->table, NO_ID, key);
+}
+
+/* Gives NO_ID, with the reason, if the key's window has closed. */
+uint32_t keyspace_add(struct keyspace *keyspace, const struct probe *key, struct error *error);
+void keyspace_remove(struct keyspace *keyspace, uint32_t id);
+
+static ALWAYS_INLINE uint32_t keyspace_find_or_add(struct keyspace *keyspace,
+                                                   const struct probe *key, struct error *error)
+{
+    uint32_t id = keyspace_find(keyspace, key);
+    return id ? id : keyspace_add(keyspace, key, error);
+}
+
+/* Fails, with the reason, if the watermark has reached this end of a window. */
+bool keyspace_check_open(const struct keyspace *keyspace, int64_t window_end_us,
+                         struct error *error);
+
+/* What to do with each key that closes. */
+struct key_closer {
+    void *context;
+    bool (*print)(void *context, uint32_t id, struct error *error); /* may be NULL */
+    void (*clear)(void *context, uint32_t id); /* frees what the slot refers to */
+};
+
+/* Advances the watermark, and closes keys in order. SCHEDULE_NEVER is the end of input. */
+bool keyspace_close(struct keyspace *keyspace, int64_t watermark_us,
+                    const struct key_closer *closer, struct error *error);
+
+/* Prefetches the key of each step's new row, or else of its old one; rows start with a probe. */
+void keyspace_prefetch(const struct keyspace *keyspace, const struct step *steps, size_t count,
+                       uint32_t *likely_ids);

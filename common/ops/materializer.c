@@ -1,0 +1,205 @@
+#include "ops/materializer.h"
+
+#include <stdlib.h>
+
+#include "state/rowset.h"
+#include "value/key.h"
+
+/* Nearly always a key has one row, and that is all in `shown`. */
+struct key_slot {
+    struct entry entry;
+    struct blob shown; /* the key's row, in the bytes last reported */
+    struct list rows;  /* all its rows, oldest first, while it has several */
+    uint32_t fact;     /* the one among `rows` */
+    bool is_only_row_a_fact;
+};
+
+struct row_slot {
+    struct entry entry;
+    struct list_links links;
+};
+
+struct materializer {
+    struct store *store;
+    struct keyspace keyspace;
+    struct rowset rows;
+    struct list_kind row_list;
+    materializer_listener *listener;
+    materializer_visitor *visit;
+    void *context;
+    struct buffer before;
+    struct buffer after;
+};
+
+struct materializer *materializer_new(struct store *store, const struct keys *keys,
+                                      materializer_listener *listener, void *context)
+{
+    struct materializer *materializer = memory_new(sizeof *materializer);
+    *materializer = (struct materializer){.store = store, .listener = listener, .context = context};
+    keyspace_init(&materializer->keyspace, store, keys, sizeof(struct key_slot));
+    rowset_init(&materializer->rows, store, sizeof(struct row_slot));
+    materializer->row_list =
+        (struct list_kind){materializer->rows.table.slab, offsetof(struct row_slot, links)};
+    return materializer;
+}
+
+void materializer_free(struct materializer *materializer)
+{
+    keyspace_release(&materializer->keyspace);
+    buffer_release(&materializer->before);
+    buffer_release(&materializer->after);
+    free(materializer);
+}
+
+void materializer_prefetch(struct materializer *materializer, const struct step *steps,
+                           size_t count)
+{
+    if (!hash_index_is_large(materializer->keyspace.table.index))
+        return;
+    uint32_t ids[OP_MOST_STEPS];
+    keyspace_prefetch(&materializer->keyspace, steps, count, ids);
+    for (size_t i = 0; i < count; i++) {
+        const struct key_slot *slot = slab_at(materializer->keyspace.table.slab, ids[i]);
+        blob_prefetch(materializer->store, &slot->shown);
+    }
+}
+
+/* Text in the store moves when the store changes. */
+static struct text copy_out(struct buffer *buffer, struct text text)
+{
+    buffer->size = 0;
+    buffer_append_padded(buffer, text);
+    return buffer_text(buffer);
+}
+
+static void append_row(struct materializer *materializer, struct key_slot *slot, struct text row,
+                       bool is_fact)
+{
+    uint32_t id = is_fact ? rowset_add_fact(&materializer->rows, row)
+                          : rowset_add(&materializer->rows, rowset_hash(row));
+    list_append(materializer->row_list, &slot->rows, id);
+    if (is_fact)
+        slot->fact = id;
+}
+
+static void drop_row(struct materializer *materializer, struct key_slot *slot, uint32_t id)
+{
+    list_remove(materializer->row_list, &slot->rows, id);
+    rowset_remove(&materializer->rows, id);
+    if (id == slot->fact)
+        slot->fact = NO_ID;
+}
+
+/* The slow way, for a key that has or is about to have several rows. Gives the newest. */
+static NEVER_INLINE struct text update_rows(struct materializer *materializer,
+                                            struct key_slot *slot, struct text shown,
+                                            const struct step *step)
+{
+    struct rowset *rows = &materializer->rows;
+    const struct keyed_row *old = step->old;
+    const struct keyed_row *new = step->new;
+    if (!slot->rows.first)
+        append_row(materializer, slot, shown, slot->is_only_row_a_fact);
+    if (old)
+        drop_row(materializer, slot, rowset_claim(rows, rowset_find(rows, rowset_hash(old->text))));
+    if (step->is_fact && slot->fact)
+        drop_row(materializer, slot, slot->fact);
+    if (new)
+        append_row(materializer, slot, new->text, step->is_fact);
+
+    uint32_t newest = slot->rows.last;
+    struct text row = copy_out(&materializer->after, rowset_text(rows, newest));
+    if (slot->rows.first == newest) {
+        slot->is_only_row_a_fact = slot->fact == newest;
+        drop_row(materializer, slot, newest);
+    }
+    return row;
+}
+
+/* Both halves of the step have this key, and its old row is known to match. */
+static void update_key(struct materializer *materializer, uint32_t id, const struct step *step)
+{
+    struct key_slot *slot = slab_edit(materializer->keyspace.table.slab, id);
+    const struct keyed_row *new = step->new;
+    struct key_change change = {
+        .cause = new ? new : step->old,
+        .keyspace = &materializer->keyspace,
+        .id = id,
+    };
+    if (!blob_is_empty(&slot->shown))
+        change.before =
+            copy_out(&materializer->before, blob_text(materializer->store, &slot->shown));
+
+    bool replaces_only_row = step->old || (step->is_fact && slot->is_only_row_a_fact);
+    if (!change.before.data || (!slot->rows.first && replaces_only_row)) {
+        change.after = new ? new->text : (struct text){0};
+        slot->is_only_row_a_fact = step->is_fact;
+    } else {
+        change.after = update_rows(materializer, slot, change.before, step);
+    }
+
+    if (change.before.data && change.after.data && key_rows_equal(change.before, change.after))
+        return;
+    blob_set(materializer->store, &slot->shown, change.after);
+    if (materializer->listener)
+        materializer->listener(materializer->context, &change);
+    if (!change.after.data)
+        keyspace_remove(&materializer->keyspace, id);
+}
+
+static bool has_row(struct materializer *materializer, uint32_t id, struct text row)
+{
+    const struct key_slot *slot = slab_at(materializer->keyspace.table.slab, id);
+    if (slot->rows.first)
+        return rowset_find(&materializer->rows, rowset_hash(row)) != NO_ID;
+    return !slot->is_only_row_a_fact &&
+           key_rows_equal(blob_text(materializer->store, &slot->shown), row);
+}
+
+enum verdict materializer_apply(struct materializer *materializer, const struct step *step,
+                                struct error *error)
+{
+    struct keyspace *keyspace = &materializer->keyspace;
+    const struct keyed_row *old = step->old;
+    const struct keyed_row *new = step->new;
+    uint32_t old_id = old ? keyspace_find(keyspace, &old->key) : NO_ID;
+    if (old && !(old_id && has_row(materializer, old_id, old->text)))
+        return op_unmatched(error);
+    uint32_t new_id = new ? keyspace_find_or_add(keyspace, &new->key, error) : NO_ID;
+    if (new && !new_id)
+        return VERDICT_NEW_IS_BAD;
+
+    if (old && new &&old_id != new_id) {
+        update_key(materializer, old_id, &(struct step){.old = old});
+        update_key(materializer, new_id, &(struct step){.new = new});
+    } else if (!old || !new || !text_equal(old->text, new->text)) {
+        update_key(materializer, new ? new_id : old_id, step);
+    }
+    return VERDICT_APPLIED;
+}
+
+static bool show_key(void *context, uint32_t id, struct error *error)
+{
+    (void)error;
+    struct materializer *materializer = context;
+    const struct key_slot *slot = slab_at(materializer->keyspace.table.slab, id);
+    materializer->visit(materializer->context, blob_text(materializer->store, &slot->shown));
+    return true;
+}
+
+static void clear_key(void *context, uint32_t id)
+{
+    struct materializer *materializer = context;
+    struct key_slot *slot = slab_edit(materializer->keyspace.table.slab, id);
+    while (slot->rows.first)
+        drop_row(materializer, slot, slot->rows.first);
+    blob_clear(materializer->store, &slot->shown);
+}
+
+void materializer_close(struct materializer *materializer, int64_t watermark_us,
+                        materializer_visitor *visit)
+{
+    materializer->visit = visit;
+    struct key_closer closer = {materializer, visit ? show_key : NULL, clear_key};
+    keyspace_close(&materializer->keyspace, watermark_us, &closer, NULL);
+}

@@ -1,0 +1,27 @@
+/* What the operators with keyed state share: keys, an emitter, watermarks and the end of input. */
+#pragma once
+
+#include "ops/emitter.h"
+
+struct stage {
+    struct op op;
+    struct keys keys;
+    struct emitter emitter;
+
+    /* Frees the keys that have closed, printing them under --final. See keyspace_close(). */
+    bool (*close)(struct stage *stage, int64_t watermark_us, struct error *error);
+    int64_t watermark_lag_us; /* how far this stage holds watermarks back */
+};
+
+/* Makes the store, compiles the keys, and sets the hooks `control`, `tick` and `finish`. */
+bool stage_init(struct stage *stage, const char *key_list, const struct emit_settings *settings,
+                struct error *error);
+void stage_release(struct stage *stage);
+
+/* For an operator that does more on a tick. */
+bool stage_tick(struct op *op, struct error *error);
+
+static inline bool stage_is_final(const struct stage *stage)
+{
+    return stage->emitter.settings.is_final;
+}
