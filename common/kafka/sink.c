@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/arena.h"
 #include "base/log.h"
 #include "base/memory.h"
 
@@ -14,6 +15,10 @@ enum {
     MOST_SIZE_LIMIT = 100 << 20,
     FULL_QUEUE_PAUSE_MS = 1,
     FLUSH_SLICE_MS = 100,
+    BATCH_COUNT = 4096,
+    BULK_BACKLOG = 2 * BATCH_COUNT,
+    RUN_COUNT = 256,
+    RUN_SIZE = 64 << 10,
 };
 
 /* Apache Kafka's default for a topic. */
@@ -23,7 +28,13 @@ struct kafka_sink {
     struct sink sink;
     struct kafka_client client;
     struct kafka_topic topic;
-    int32_t next_partition; /* for round robin */
+    int64_t turn; /* counts the messages whose partitions we choose */
+
+    /* Messages are handed over in runs, which spares three readings of the clock for each. */
+    rd_kafka_message_t run[RUN_COUNT];
+    int run_count;
+    size_t run_size;
+    struct arena run_texts;
 
     int64_t sent_count;
     int64_t settled_count; /* when last looked at */
@@ -52,6 +63,10 @@ bool kafka_sink_load_settings(struct kafka_settings *settings, struct error *err
         {"enable.idempotence", "true"},
         {"partitioner", "murmur2_random"},
         {"message.max.bytes", usual_size_limit},
+        /* A short queue stays in the cache, and is faster than the default of 100,000. */
+        {"queue.buffering.max.messages", "32768"},
+        {"batch.num.messages", "4096"},
+        {"linger.ms", "10"},
         {"queue.buffering.max.kbytes", "131072"},
         /* --timeout counts from the last acknowledgement, so a slow link is not taken for dead. */
         {"message.timeout.ms", "0"},
@@ -91,46 +106,99 @@ static bool check_deliveries(struct kafka_sink *kafka, int timeout_ms, struct er
 
 static int32_t choose_partition(struct kafka_sink *kafka, const struct outgoing *message)
 {
-    if (!kafka->sink.scatters_keys)
-        return message->is_in_sequence ? 0 : RD_KAFKA_PARTITION_UA;
-    int32_t partition = kafka->next_partition++;
-    if (kafka->next_partition == kafka->topic.partition_count)
-        kafka->next_partition = 0;
-    return partition;
+    int32_t count = kafka->topic.partition_count;
+    if (kafka->sink.scatters_keys)
+        return (int32_t)(kafka->turn++ % count);
+    if (message->is_in_sequence)
+        return 0;
+    if (message->key.data || kafka->sent_count - kafka->settled_count < BULK_BACKLOG)
+        return RD_KAFKA_PARTITION_UA;
+    /* In a bulk load, fill whole batches in turn: a fifth cheaper than librdkafka's choice. */
+    return (int32_t)(kafka->turn++ / BATCH_COUNT % count);
+}
+
+/* Waits if the queue was full, and fails if the message was refused for any other reason. */
+static bool await_room(struct kafka_sink *kafka, rd_kafka_resp_err_t code, struct error *error)
+{
+    if (code != RD_KAFKA_RESP_ERR__QUEUE_FULL && check_deliveries(kafka, 0, error)) {
+        error_set(&kafka->failure, "cannot write to %s", kafka->topic.name);
+        kafka_client_explain(&kafka->client, code, &kafka->failure);
+        kafka->has_failed = true;
+    }
+    return check_deliveries(kafka, FULL_QUEUE_PAUSE_MS, error);
+}
+
+static bool send_run(struct kafka_sink *kafka, struct error *error)
+{
+    rd_kafka_message_t *next = kafka->run;
+    const rd_kafka_message_t *end = next + kafka->run_count;
+    bool goes_on = true;
+    while (next < end && goes_on) {
+        /* Once the queue is full it takes none of the rest, so the order holds. */
+        kafka->sent_count += rd_kafka_produce_batch(kafka->topic.handle, RD_KAFKA_PARTITION_UA,
+                                                    RD_KAFKA_MSG_F_COPY | RD_KAFKA_MSG_F_PARTITION,
+                                                    next, (int)(end - next));
+        while (next < end && !next->err)
+            next++;
+        goes_on = next == end || await_room(kafka, next->err, error);
+    }
+    kafka->run_count = 0;
+    kafka->run_size = 0;
+    arena_reset(&kafka->run_texts);
+    return goes_on;
+}
+
+/* A run cannot carry timestamps. */
+static bool send_alone(struct kafka_sink *kafka, const struct outgoing *message, int32_t partition,
+                       struct error *error)
+{
+    rd_kafka_resp_err_t code;
+    do {
+        code = rd_kafka_producev(kafka->client.handle, RD_KAFKA_V_RKT(kafka->topic.handle),
+                                 RD_KAFKA_V_PARTITION(partition),
+                                 RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
+                                 RD_KAFKA_V_KEY(message->key.data, message->key.size),
+                                 RD_KAFKA_V_VALUE((void *)message->value.data, message->value.size),
+                                 RD_KAFKA_V_TIMESTAMP(message->timestamp_ms), RD_KAFKA_V_END);
+    } while (code && await_room(kafka, code, error));
+    kafka->sent_count += !code;
+    return !code;
+}
+
+static void *keep(struct kafka_sink *kafka, struct text text)
+{
+    kafka->run_size += text.size;
+    return text.data ? (void *)arena_copy(&kafka->run_texts, text).data : NULL;
 }
 
 static bool put(struct sink *sink, const struct outgoing *message, struct error *error)
 {
     struct kafka_sink *kafka = (struct kafka_sink *)sink;
     int32_t partition = choose_partition(kafka, message);
-    for (;;) {
-        rd_kafka_resp_err_t code = rd_kafka_producev(
-            kafka->client.handle, RD_KAFKA_V_RKT(kafka->topic.handle),
-            RD_KAFKA_V_PARTITION(partition), RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
-            RD_KAFKA_V_KEY(message->key.data, message->key.size),
-            RD_KAFKA_V_VALUE((void *)message->value.data, message->value.size),
-            RD_KAFKA_V_TIMESTAMP(message->timestamp_ms), RD_KAFKA_V_END);
-        if (!code)
-            break;
-        if (!check_deliveries(kafka, FULL_QUEUE_PAUSE_MS, error))
-            return false;
-        if (code != RD_KAFKA_RESP_ERR__QUEUE_FULL) {
-            error_set(error, "cannot write to %s", kafka->topic.name);
-            return kafka_client_explain(&kafka->client, code, error);
-        }
-    }
-    kafka->sent_count++;
-    return true;
+    if (message->timestamp_ms != SINK_NO_TIMESTAMP)
+        return (!kafka->run_count || send_run(kafka, error)) &&
+               send_alone(kafka, message, partition, error);
+    kafka->run[kafka->run_count++] = (rd_kafka_message_t){
+        .partition = partition,
+        .payload = keep(kafka, message->value),
+        .len = message->value.size,
+        .key = keep(kafka, message->key),
+        .key_len = message->key.size,
+    };
+    return (kafka->run_count < RUN_COUNT && kafka->run_size < RUN_SIZE) || send_run(kafka, error);
 }
 
 static bool push(struct sink *sink, struct error *error)
 {
-    return check_deliveries((struct kafka_sink *)sink, 0, error);
+    struct kafka_sink *kafka = (struct kafka_sink *)sink;
+    return send_run(kafka, error) && check_deliveries(kafka, 0, error);
 }
 
 static bool finish(struct sink *sink, struct error *error)
 {
     struct kafka_sink *kafka = (struct kafka_sink *)sink;
+    if (!send_run(kafka, error))
+        return false;
     /* A flush succeeds even where messages failed: only the reports tell. */
     for (bool is_flushed = false; !is_flushed;) {
         is_flushed = !kafka->has_failed && !rd_kafka_flush(kafka->client.handle, FLUSH_SLICE_MS);
@@ -159,7 +227,9 @@ static void disconnect(struct kafka_sink *kafka)
 
 static void kafka_sink_free(struct sink *sink)
 {
-    disconnect((struct kafka_sink *)sink);
+    struct kafka_sink *kafka = (struct kafka_sink *)sink;
+    disconnect(kafka);
+    arena_release(&kafka->run_texts);
     free(sink);
 }
 

@@ -46,6 +46,7 @@ static enum source_status read_as_arrived(struct consumer *consumer, struct chun
     while (consumer->fetching_count && chunk->text.size < wanted_size) {
         count = take_some(consumer, chunk, 0, error);
         if (count == 0 && chunk->text.size == 0 && timeout_ms) {
+            consumer_wake(consumer);
             count = take_some(consumer, chunk, timeout_ms, error);
             timeout_ms = 0;
         }
@@ -54,8 +55,7 @@ static enum source_status read_as_arrived(struct consumer *consumer, struct chun
     }
     if (count < 0)
         return SOURCE_FAILED;
-    if (chunk->text.size)
-        consumer_wake(consumer);
+    consumer_wake(consumer);
     for (size_t i = 0; i < consumer->partition_count && chunk->text.size == 0; i++)
         consumer_check_position(consumer, consumer->partitions[i]);
     return consumer->fetching_count ? SOURCE_MORE : SOURCE_ENDED;

@@ -1,0 +1,158 @@
+/* cl-read: print the rows of Kafka topics or of files as records. It keeps no state. */
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "format/format.h"
+#include "kafka/listing.h"
+#include "kafka/source.h"
+#include "ops/printer.h"
+#include "runtime/tool.h"
+#include "stream/documents.h"
+#include "stream/limit.h"
+
+struct request {
+    struct kafka_settings settings;
+    struct kafka_source_options kafka;
+    struct option_list topic_lists;
+    const char *from;
+    const char *to;
+    bool lists;
+
+    bool follows;
+    int64_t count;
+    int64_t duration_ms;
+    const char *format;
+    struct printer_options printing;
+};
+
+/* Splits the lists at their commas, in place. */
+static void add_topics(struct tool *tool, struct option_list *topics, struct option_list lists)
+{
+    struct error error;
+    for (size_t i = 0; i < lists.count; i++) {
+        for (char *rest = lists.values[i], *name; (name = strsep(&rest, ","));) {
+            if (!kafka_topic_check_name(name, &error))
+                tool_die_usage(tool, "%s", error.text);
+            for (size_t earlier = 0; earlier < topics->count; earlier++) {
+                if (strcmp(topics->values[earlier], name) == 0)
+                    tool_die_usage(tool, "the topic %s is named twice", name);
+            }
+            topics->values = memory_grow_array(topics->values, topics->count, sizeof name);
+            topics->values[topics->count++] = name;
+        }
+    }
+}
+
+static void settle_kafka_options(struct tool *tool, struct request *request)
+{
+    struct kafka_source_options *kafka = &request->kafka;
+    add_topics(tool, &kafka->topics, request->topic_lists);
+    add_topics(tool, &kafka->topics, tool->operands);
+    tool->operands.count = 0;
+    kafka->is_bounded |= request->to != NULL;
+    kafka->wants_meta = request->printing.adds_meta;
+
+    struct error error;
+    if (request->follows)
+        tool_die_usage(tool, "--follow is for files; a topic is followed unless -e is given");
+    if (kafka->is_ordered && !kafka->is_bounded)
+        tool_die_usage(tool, "--ordered needs an end: give -e or --to");
+    if (request->from && !bound_parse_start(&kafka->range.from, request->from, &error))
+        tool_die_usage(tool, "--from: %s", error.text);
+    if (request->to && !bound_parse_end(&kafka->range.to, request->to, &error))
+        tool_die_usage(tool, "--to: %s", error.text);
+    if (kafka->range.from.kind == kafka->range.to.kind &&
+        kafka->range.from.number > kafka->range.to.number)
+        tool_die_usage(tool, "--from is after --to");
+    if (!consumer_load_settings(&request->settings, &error))
+        tool_die_usage(tool, "%s", error.text);
+}
+
+/* Gives NULL after a listing. */
+static struct source *open_topics(struct tool *tool, struct request *request)
+{
+    settle_kafka_options(tool, request);
+    struct error error;
+    struct source *source = NULL;
+    if (request->lists
+            ? !kafka_list(&request->settings, &request->kafka.topics, &tool->output.buffer, &error)
+            : !(source = kafka_source_new(&request->settings, &request->kafka, &error)))
+        tool_die(tool, "%s", error.text);
+    kafka_settings_release(&request->settings);
+    free(request->kafka.topics.values);
+    return source;
+}
+
+static struct source *open_files(struct tool *tool, const struct request *request)
+{
+    if (kafka_settings_are_given(&request->settings))
+        tool_die_usage(tool, "no topic: give -t TOPIC, or -L to list them");
+    if (request->from || request->to || request->kafka.is_ordered ||
+        request->kafka.range.skips_removed || request->kafka.partition != SOURCE_NO_PARTITION)
+        tool_die_usage(tool, "--from, --to, -p, --ordered and --skip-removed are for topics");
+    if (request->follows && request->kafka.is_bounded)
+        tool_die_usage(tool, "--follow and -e contradict each other");
+    return documents_new(tool->operands.values, tool->operands.count, request->follows);
+}
+
+static enum exit_status run(struct tool *tool, struct request *request)
+{
+    bool reads_kafka = request->topic_lists.count || request->lists;
+    const struct decoder *decoder = reads_kafka ? format_json.decoder : &format_file_decoder;
+    if (request->format) {
+        struct error error;
+        const struct format *format = format_find(request->format, FORMAT_READ, &error);
+        if (!format)
+            tool_die_usage(tool, "--format: %s", error.text);
+        decoder = format->decoder;
+    }
+    struct source *source = reads_kafka ? open_topics(tool, request) : open_files(tool, request);
+    if (!source)
+        return tool_finish(tool);
+    return tool_run(tool, printer_new(request->printing),
+                    limit_new(source, request->count, request->duration_ms), decoder);
+}
+
+int main(int argc, char **argv)
+{
+    struct request request = {
+        .kafka = {.partition = SOURCE_NO_PARTITION, .range.to.kind = BOUND_LATEST},
+        .count = LIMIT_NONE,
+        .duration_ms = LIMIT_NONE,
+    };
+    kafka_settings_init(&request.settings);
+    const struct option_row options[] = {
+        {'t', "topic", "TOPIC,...", "read these topics", .list = &request.topic_lists},
+        {0, "from", "START", "earliest (default), latest, OFFSET, -COUNT, TIME or group:NAME",
+         .string = &request.from},
+        {0, "to", "END", "stop before this OFFSET or TIME", .string = &request.to},
+        {'e', "exit", NULL, "stop at the end as it was at the start",
+         .flag = &request.kafka.is_bounded},
+        {'c', "count", "COUNT", "stop after COUNT messages", .number = &request.count},
+        {0, "for", "DURATION", "stop after this long, as 10s", .duration_ms = &request.duration_ms},
+        {'p', "partition", "N", "read only this partition", .number = &request.kafka.partition,
+         .most = INT32_MAX},
+        {0, "ordered", NULL, "merge the partitions by timestamp; needs -e or --to",
+         .flag = &request.kafka.is_ordered},
+        {0, "skip-removed", NULL, "if the start has expired, begin at the oldest message",
+         .flag = &request.kafka.range.skips_removed},
+        {'L', "list", NULL, "list topics, partitions and offsets", .flag = &request.lists},
+        {'f', "follow", NULL, "wait for more in the files, as tail -F does",
+         .flag = &request.follows},
+        {0, "format", "FORMAT", "json (default) or changelog", .string = &request.format},
+        {0, "meta", NULL, "add _topic, _partition, _offset, _timestamp, _key and _headers",
+         .flag = &request.printing.adds_meta},
+        {0, "changes", NULL, "print facts as +I changes", .flag = &request.printing.tags_facts},
+        {0},
+    };
+    struct tool tool = {
+        .name = "cl-read",
+        .synopsis = "[options] (-t TOPIC... | [FILE...])",
+        .summary = "Print the rows of Kafka topics or JSON files, one record a line.",
+        .example = "cl-read -b localhost:9092 -t clicks --from -1h -e",
+        .options = options,
+        .shared_options = request.settings.options,
+    };
+    tool_start(&tool, argc, argv);
+    return (int)run(&tool, &request);
+}
