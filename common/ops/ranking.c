@@ -1,0 +1,266 @@
+#include "ops/ranking.h"
+
+#include "ops/ranking_state.h"
+
+void ranking_init(struct ranking *ranking, const struct keys *keys)
+{
+    struct store *store = ranking->emitter->op->store;
+    keyspace_init(&ranking->keyspace, store, keys, sizeof(struct board));
+    rowset_init(&ranking->rows, store, sizeof(struct contender));
+    ranking->arrivals = store_add_single(store, sizeof(int64_t));
+    ranking->sorted =
+        (struct list_kind){ranking->rows.table.slab, offsetof(struct contender, links)};
+    ranking->best_first = (struct heap_kind){
+        .slab = ranking->sorted.slab,
+        .offset = ranking->sorted.offset,
+        .compare = contender_compare,
+    };
+    ranking->worst_first = ranking->best_first;
+    ranking->worst_first.has_greatest_on_top = true;
+    ranking->is_sorted = ranking->rank.name.data && !ranking->emitter->settings.is_final;
+}
+
+void ranking_release(struct ranking *ranking)
+{
+    keyspace_release(&ranking->keyspace);
+    buffer_release(&ranking->before);
+    buffer_release(&ranking->after);
+}
+
+static struct store *store_of(const struct ranking *ranking)
+{
+    return ranking->rows.table.slab->store;
+}
+
+static const struct board *board_at(const struct ranking *ranking, uint32_t id)
+{
+    return slab_at(ranking->keyspace.table.slab, id);
+}
+
+static struct board *board_edit(struct ranking *ranking, uint32_t id)
+{
+    return slab_edit(ranking->keyspace.table.slab, id);
+}
+
+static void prefetch_boards(const struct ranking *ranking, const struct step *steps, size_t count)
+{
+    uint32_t ids[OP_MOST_STEPS];
+    keyspace_prefetch(&ranking->keyspace, steps, count, ids);
+    for (size_t i = 0; i < count; i++) {
+        const struct board *board = board_at(ranking, ids[i]);
+        ids[i] = board->leaders.last;
+        slab_prefetch(ranking->rows.table.slab, ids[i]);
+        __builtin_prefetch(contender_at(ranking, board->rest));
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct contender *worst = contender_at(ranking, ids[i]);
+        blob_prefetch(store_of(ranking), &worst->order);
+        if (steps[i].is_fact)
+            blob_prefetch(store_of(ranking), &worst->entry.key);
+    }
+}
+
+void ranking_prefetch(const struct ranking *ranking, const struct step *steps, size_t count)
+{
+    const struct table *rows = &ranking->rows.table;
+    uint32_t hashes[OP_MOST_STEPS];
+    uint32_t ids[OP_MOST_STEPS];
+    size_t old_count = 0;
+    for (size_t i = 0; hash_index_is_large(rows->index) && i < count; i++) {
+        const struct ranked_row *old = steps[i].old;
+        const struct ranked_row *new = steps[i].new;
+        if (old)
+            hashes[old_count++] = old->row.hash;
+        if (new)
+            hash_index_prefetch(rows->index, new->row.hash);
+    }
+    table_prefetch(rows, hashes, old_count, ids);
+    for (size_t i = 0; i < old_count; i++) {
+        if (!contender_at(ranking, ids[i])->seat)
+            heap_prefetch_neighbours(&ranking->best_first, ids[i]);
+    }
+    if (hash_index_is_large(ranking->keyspace.table.index))
+        prefetch_boards(ranking, steps, count);
+}
+
+static uint32_t add_contender(struct ranking *ranking, const struct ranked_row *row, bool is_fact)
+{
+    uint32_t id = is_fact ? rowset_add_fact(&ranking->rows, row->row.text)
+                          : rowset_add(&ranking->rows, row->row);
+    int64_t *arrivals = slab_edit(ranking->arrivals, SINGLE_ID);
+    *arrivals += ranking->prefers_last ? -1 : 1;
+    struct contender *contender = contender_edit(ranking, id);
+    contender->arrival = *arrivals;
+    contender->is_fact = is_fact;
+    blob_set(store_of(ranking), &contender->order, row->order);
+    return id;
+}
+
+static void free_contender(struct ranking *ranking, uint32_t id)
+{
+    blob_clear(store_of(ranking), &contender_edit(ranking, id)->order);
+    rowset_remove(&ranking->rows, id);
+}
+
+static bool is_full(const struct ranking *ranking, const struct board *board)
+{
+    return board->settled_count + board->leader_count == ranking->limit;
+}
+
+/* Whether a fact that does not lead now never will. */
+static bool is_closed_to_losers(const struct ranking *ranking, const struct board *board)
+{
+    return is_full(ranking, board) && !board->leading_changes;
+}
+
+static inline bool beats_worst_leader(const struct ranking *ranking, const struct board *board,
+                                      const struct ranked_row *row)
+{
+    if (!board->leader_count)
+        return false;
+    const struct contender *worst = contender_at(ranking, board->leaders.last);
+    int order = text_compare_padded(row->order, blob_text(store_of(ranking), &worst->order));
+    return order ? order < 0 : ranking->prefers_last;
+}
+
+static void send_to_rest(struct ranking *ranking, uint32_t board_id, uint32_t id)
+{
+    struct board *board = board_edit(ranking, board_id);
+    if (contender_at(ranking, id)->is_fact && is_closed_to_losers(ranking, board))
+        free_contender(ranking, id);
+    else
+        heap_add(&ranking->best_first, &board->rest, id);
+}
+
+static void insert(struct ranking *ranking, uint32_t board_id, const struct ranked_row *row,
+                   bool is_fact)
+{
+    const struct board *board = board_at(ranking, board_id);
+    uint32_t id = add_contender(ranking, row, is_fact);
+    if (!is_full(ranking, board)) {
+        leaders_replace(ranking, board_id, NO_ID, id);
+    } else if (beats_worst_leader(ranking, board, row)) {
+        uint32_t worst = board->leaders.last;
+        leaders_replace(ranking, board_id, worst, id);
+        send_to_rest(ranking, board_id, worst);
+    } else {
+        send_to_rest(ranking, board_id, id);
+    }
+}
+
+static inline void insert_fact(struct ranking *ranking, uint32_t board_id,
+                               const struct ranked_row *row)
+{
+    const struct board *board = board_at(ranking, board_id);
+    if (is_closed_to_losers(ranking, board) && !beats_worst_leader(ranking, board, row))
+        return;
+    bool keeps_first =
+        !ranking->has_order && !ranking->prefers_last && !ranking->emitter->settings.is_final;
+    if (keeps_first && !board->leader_count)
+        leaders_print_fact(ranking, row->row.text, ++board_edit(ranking, board_id)->settled_count);
+    else
+        insert(ranking, board_id, row, true);
+}
+
+/* A leader's place goes to the better of its own update, if any, and the best of the rest. */
+static void replace_leader(struct ranking *ranking, uint32_t board_id, uint32_t leader,
+                           const struct ranked_row *update)
+{
+    uint32_t entering = update ? add_contender(ranking, update, false) : NO_ID;
+    struct board *board = board_edit(ranking, board_id);
+    uint32_t next = board->rest;
+    if (next && (!entering || contender_beats(ranking, next, entering))) {
+        heap_remove(&ranking->best_first, &board->rest, next);
+        if (entering)
+            heap_add(&ranking->best_first, &board->rest, entering);
+        entering = next;
+    }
+    leaders_replace(ranking, board_id, leader, entering);
+}
+
+static void retract(struct ranking *ranking, uint32_t board_id, uint32_t id,
+                    const struct ranked_row *update)
+{
+    if (contender_at(ranking, id)->seat) {
+        replace_leader(ranking, board_id, id, update);
+        free_contender(ranking, id);
+    } else {
+        heap_remove(&ranking->best_first, &board_edit(ranking, board_id)->rest, id);
+        free_contender(ranking, id);
+        if (update)
+            insert(ranking, board_id, update, false);
+    }
+    const struct board *board = board_at(ranking, board_id);
+    if (!board->leader_count && !board->settled_count)
+        keyspace_remove(&ranking->keyspace, board_id);
+}
+
+enum verdict ranking_apply(struct ranking *ranking, const struct step *step, struct error *error)
+{
+    const struct ranked_row *old = step->old;
+    const struct ranked_row *new = step->new;
+    uint32_t match = old ? rowset_find(&ranking->rows, old->row) : NO_ID;
+    if (old && !match)
+        return op_unmatched(error);
+    uint32_t new_board = new ? keyspace_find_or_add(&ranking->keyspace, &new->key, error) : NO_ID;
+    if (new && !new_board)
+        return VERDICT_NEW_IS_BAD;
+
+    if (step->is_fact) {
+        insert_fact(ranking, new_board, new);
+    } else if (!old) {
+        insert(ranking, new_board, new, false);
+    } else if (!new || !probe_equal(&old->key, &new->key)) {
+        retract(ranking, keyspace_find(&ranking->keyspace, &old->key),
+                rowset_claim(&ranking->rows, match), NULL);
+        if (new)
+            insert(ranking, new_board, new, false);
+    } else if (old->row.hash != new->row.hash || !text_equal(old->row.text, new->row.text)) {
+        retract(ranking, new_board, rowset_claim(&ranking->rows, match), new);
+    }
+    return VERDICT_APPLIED;
+}
+
+/* The heap gives the worst first, so the leaders become a list on the way. */
+static bool print_board(void *context, uint32_t board_id, struct error *error)
+{
+    (void)error;
+    struct ranking *ranking = context;
+    struct board *board = board_edit(ranking, board_id);
+    struct list sorted = {0};
+    while (board->leaders.last) {
+        uint32_t worst = board->leaders.last;
+        heap_remove(&ranking->worst_first, &board->leaders.last, worst);
+        list_insert_after(ranking->sorted, &sorted, NO_ID, worst);
+    }
+    for (uint32_t rank = 1; sorted.first; rank++) {
+        uint32_t id = sorted.first;
+        leaders_print_fact(ranking, rowset_text(&ranking->rows, id), rank);
+        list_remove(ranking->sorted, &sorted, id);
+        free_contender(ranking, id);
+    }
+    return true;
+}
+
+static void clear_board(void *context, uint32_t board_id)
+{
+    struct ranking *ranking = context;
+    struct board *board = board_edit(ranking, board_id);
+    while (board->leaders.last) {
+        uint32_t id = board->leaders.last;
+        if (ranking->is_sorted)
+            list_remove(ranking->sorted, &board->leaders, id);
+        else
+            id = heap_dismantle(&ranking->worst_first, &board->leaders.last);
+        free_contender(ranking, id);
+    }
+    while (board->rest)
+        free_contender(ranking, heap_dismantle(&ranking->best_first, &board->rest));
+}
+
+void ranking_close(struct ranking *ranking, int64_t watermark_us)
+{
+    bool is_final = ranking->emitter->settings.is_final;
+    struct key_closer closer = {ranking, is_final ? print_board : NULL, clear_board};
+    keyspace_close(&ranking->keyspace, watermark_us, &closer, NULL);
+}

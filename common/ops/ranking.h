@@ -1,0 +1,47 @@
+/*
+ * The rows of each key of a top-N: up to N leaders, and behind them a heap of the rest.
+ *
+ * Where ranks are printed as they change, the leaders are a sorted list: walking it costs no more
+ * than printing the ranks that move. Otherwise they are a heap with the worst on top.
+ */
+#pragma once
+
+#include "ops/emitter.h"
+#include "state/rowset.h"
+#include "json/row.h"
+
+/* What `prepare` makes of a row. */
+struct ranked_row {
+    struct probe key;
+    struct text order;     /* sorts by bytes */
+    struct hashed_row row; /* a fact has no hash */
+};
+
+struct ranking {
+    /* Set before ranking_init(). */
+    struct emitter *emitter;
+    uint32_t limit;
+    bool prefers_last;
+    bool has_order;
+    struct row_field rank; /* its name is no text if ranks are not printed */
+
+    struct keyspace keyspace;
+    struct rowset rows;
+    struct slab *arrivals;
+    struct heap_kind best_first;
+    struct heap_kind worst_first;
+    struct list_kind sorted;
+    bool is_sorted; /* whether the leaders are the list or the heap */
+    struct buffer before;
+    struct buffer after;
+};
+
+void ranking_init(struct ranking *ranking, const struct keys *keys);
+void ranking_release(struct ranking *ranking);
+
+/* The steps hold ranked rows. */
+void ranking_prefetch(const struct ranking *ranking, const struct step *steps, size_t count);
+enum verdict ranking_apply(struct ranking *ranking, const struct step *step, struct error *error);
+
+/* See keyspace_close(). Under --final it prints each key's leaders, best first. */
+void ranking_close(struct ranking *ranking, int64_t watermark_us);

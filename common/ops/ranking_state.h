@@ -1,0 +1,63 @@
+/* The slots of a ranking, shared by the files that keep it. */
+#pragma once
+
+#include "ops/ranking.h"
+
+/* A slot of the keyspace. */
+struct board {
+    struct entry entry;
+    struct list leaders; /* `last` is the worst; as a heap, they need only that */
+    uint32_t rest;       /* a heap */
+    uint32_t leader_count;
+    uint32_t leading_changes; /* while any leader may be retracted, no fact may be dropped */
+    uint32_t settled_count;   /* facts that hold the first ranks for good, and so are not kept */
+};
+
+/* A slot of the rowset. */
+struct contender {
+    struct entry entry;
+    struct blob order;
+    int64_t arrival : 63; /* counts down if the last is preferred */
+    uint64_t is_fact : 1;
+    union {
+        struct heap_links heap;
+        struct list_links list;
+    } links;
+    /* Of a leader, its rank in a sorted list, or else a number that passes to whichever row takes
+     * its place. 0 among the rest. */
+    uint32_t seat;
+};
+
+static inline const struct contender *contender_at(const struct ranking *ranking, uint32_t id)
+{
+    return slab_at(ranking->rows.table.slab, id);
+}
+
+static inline struct contender *contender_edit(struct ranking *ranking, uint32_t id)
+{
+    return slab_edit(ranking->rows.table.slab, id);
+}
+
+static inline int contender_compare(const struct store *store, const void *left, const void *right)
+{
+    const struct contender *a = left;
+    const struct contender *b = right;
+    int order = blob_compare(store, &a->order, &b->order);
+    return order ? order : (a->arrival > b->arrival) - (a->arrival < b->arrival);
+}
+
+static inline bool contender_beats(const struct ranking *ranking, uint32_t a, uint32_t b)
+{
+    return contender_compare(ranking->rows.table.slab->store, contender_at(ranking, a),
+                             contender_at(ranking, b)) < 0;
+}
+
+/*
+ * Puts one row among the leaders in place of another, and prints what changes. Either may be
+ * NO_ID. The row that leaves is then in neither leaders nor rest.
+ */
+void leaders_replace(struct ranking *ranking, uint32_t board_id, uint32_t leaving,
+                     uint32_t entering);
+
+/* Prints a row that is sure of its rank. */
+void leaders_print_fact(struct ranking *ranking, struct text row, uint32_t rank);

@@ -1,0 +1,36 @@
+/* cl-topn: keeps the first N rows of each key. Holds those of facts, and every live change. */
+#include "ops/topn.h"
+#include "runtime/emit_options.h"
+#include "runtime/tool.h"
+
+int main(int argc, char **argv)
+{
+    struct topn_settings settings = {0};
+    const struct option_row options[] = {
+        {'k', "key", "LIST", "rank the rows of each key apart", .string = &settings.keys},
+        {'o', "order", "LIST", "sort by these, as in 'n desc, id' (default: by arrival)",
+         .string = &settings.order},
+        {'n', "limit", "N", "keep the first N rows", .number = &settings.limit, .least = 1,
+         .most = INT32_MAX, .is_required = true},
+        {'r', "rank", "FIELD", "put each row's rank, from 1, in FIELD", .string = &settings.rank},
+        {0, "last", NULL, "prefer the later arrival to the earlier",
+         .flag = &settings.prefers_last},
+        {0},
+    };
+    struct tool tool = {
+        .name = "cl-topn",
+        .synopsis = "[-k LIST] [-o LIST] -n N [options] [FILE...]",
+        .summary = "Keep the first N rows of each key, and print each change to them.",
+        .example =
+            "cl-gen clicks -n 1000 | cl-topn -k behavior -o 'price desc' -n 3 -r rank --final",
+        .options = options,
+        .shared_options = emit_options(&settings.emit),
+    };
+    tool_start(&tool, argc, argv);
+
+    struct error error;
+    struct op *op = topn_new(&settings, &error);
+    if (!op)
+        tool_die_usage(&tool, "%s", error.text);
+    return (int)tool_run(&tool, op, NULL, NULL);
+}
