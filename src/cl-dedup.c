@@ -1,0 +1,32 @@
+/* cl-dedup: turns a retract stream into facts. Holds the live rows of each key. */
+#include "ops/dedup.h"
+#include "runtime/emit_options.h"
+#include "runtime/tool.h"
+
+int main(int argc, char **argv)
+{
+    struct dedup_settings settings = {0};
+    const struct option_row options[] = {
+        {'k', "key", "LIST", "the expressions that identify a row", .string = &settings.keys},
+        {0, "mark", "FIELD",
+         "set FIELD to 0 on live rows and 1 on deleted ones, in place of \"_deleted\":true",
+         .string = &settings.mark},
+        {0},
+    };
+    struct tool tool = {
+        .name = "cl-dedup",
+        .synopsis = "[-k LIST] [options] [FILE...]",
+        .summary = "Turn changes into plain rows: print a key's row each time that it changes.",
+        .example = "cl-gen clicks -n 10 | cl-agg -k behavior -s 'count(*) as n' |\n"
+                   "    cl-dedup -k behavior",
+        .options = options,
+        .shared_options = emit_options(&settings.emit),
+    };
+    tool_start(&tool, argc, argv);
+
+    struct error error;
+    struct op *op = dedup_new(&settings, &error);
+    if (!op)
+        tool_die_usage(&tool, "%s", error.text);
+    return (int)tool_run(&tool, op, NULL, NULL);
+}

@@ -1,0 +1,33 @@
+/* cl-filter: keeps the rows that meet a condition, and reshapes them. Holds no state. */
+#include "ops/filter.h"
+#include "runtime/tool.h"
+
+int main(int argc, char **argv)
+{
+    struct filter_settings settings = {0};
+    const struct option_row options[] = {
+        {'w', "where", "CONDITION", "keep the rows for which this is true",
+         .string = &settings.where},
+        {'s', "select", "LIST",
+         "print these expressions, each with an optional 'as name'; "
+         "* stands for the whole row",
+         .string = &settings.select},
+        {0, "unnest", "'ARRAY as NAME'", "make a row of each element, before -w and -s",
+         .string = &settings.unnest},
+        {0},
+    };
+    struct tool tool = {
+        .name = "cl-filter",
+        .synopsis = "[-w CONDITION] [-s LIST] [options] [FILE...]",
+        .summary = "Keep the rows that meet a condition, and choose or compute their fields.",
+        .example = "cl-gen clicks -n 1000 | cl-filter -w 'price > 60' -s 'item_id, price * 2 as p'",
+        .options = options,
+    };
+    tool_start(&tool, argc, argv);
+
+    struct error error;
+    struct op *op = filter_new(&settings, &error);
+    if (!op)
+        tool_die_usage(&tool, "%s", error.text);
+    return (int)tool_run(&tool, op, NULL, NULL);
+}
