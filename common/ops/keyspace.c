@@ -85,6 +85,6 @@ void keyspace_prefetch(const struct keyspace *keyspace, const struct step *steps
 {
     uint32_t hashes[OP_MOST_STEPS];
     for (size_t i = 0; i < count; i++)
-        hashes[i] = table_hash(NO_ID, steps[i].new ? steps[i].new : steps[i].old);
+        hashes[i] = table_hash(NO_ID, step_latest(&steps[i]));
     table_prefetch(&keyspace->table, hashes, count, likely_ids);
 }

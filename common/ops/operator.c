@@ -22,6 +22,25 @@ void op_pass_on(struct op *op, struct text control_line)
     buffer_append_byte(&op->output->buffer, '\n');
 }
 
+static bool names_a_field(const struct syntax *tree)
+{
+    bool has_field = tree->kind == SYNTAX_FIELD;
+    for (size_t i = 0; i < tree->argument_count && !has_field; i++)
+        has_field = names_a_field(tree->arguments[i]);
+    return has_field;
+}
+
+struct value op_evaluate_constant(struct expr_scope *scope, const struct syntax *tree,
+                                  struct error *error)
+{
+    if (names_a_field(tree)) {
+        syntax_fail(tree, error, "this must be a constant");
+        return value_error();
+    }
+    const struct expr *expr = expr_compile(scope, tree, error);
+    return expr ? expr_eval(expr, &(struct eval){NULL, &scope->arena, error}) : value_error();
+}
+
 enum verdict op_unmatched(struct error *error)
 {
     error_set(error, "this retraction matches no earlier +I or +U row");

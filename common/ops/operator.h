@@ -56,6 +56,10 @@ void op_release(struct op *op);
 /* Prints a control line, unless the operator is a sink. */
 void op_pass_on(struct op *op, struct text control_line);
 
+/* For a setting: gives the value, or VALUE_ERROR if it fails or names a field. */
+struct value op_evaluate_constant(struct expr_scope *scope, const struct syntax *tree,
+                                  struct error *error);
+
 /* The verdict on a retraction that has no match. */
 enum verdict op_unmatched(struct error *error);
 

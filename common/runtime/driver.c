@@ -111,7 +111,9 @@ static bool take_control(void *context, struct text line)
 static bool reject_result(void *context, struct text row, struct error *error)
 {
     struct driver *driver = context;
-    return rejects_add(&driver->rejects, TEXT("in a result"), LINE_FACT, row, error);
+    struct error place;
+    error_set(&place, "the result for %s", error_excerpt(row).text);
+    return rejects_add(&driver->rejects, text_of(place.text), LINE_FACT, row, error);
 }
 
 static bool flush(struct driver *driver)

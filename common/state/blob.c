@@ -64,6 +64,13 @@ void blob_set(struct store *store, struct blob *blob, struct text text)
     memcpy(slab_edit(slab, blob->outside.id), text.data, text.size);
 }
 
+void blob_copy(struct store *store, struct blob *blob, const struct blob *from)
+{
+    store->scratch.size = 0;
+    buffer_append_padded(&store->scratch, blob_text(store, from));
+    blob_set(store, blob, buffer_text(&store->scratch));
+}
+
 static bool has_text(enum value_type type)
 {
     struct value sample = {.type = type};

@@ -68,6 +68,7 @@ static inline void blob_prefetch(const struct store *store, const struct blob *b
 
 /* The text is padded and lies outside the store. */
 void blob_set(struct store *store, struct blob *blob, struct text text);
+void blob_copy(struct store *store, struct blob *blob, const struct blob *from);
 void blob_clear(struct store *store, struct blob *blob);
 
 /* A blob may hold a value instead, with its type and its spelling. */

@@ -16,6 +16,7 @@ struct hash_index {
     uint32_t mask;
     unsigned shift;
     size_t count;
+    bool has_long_keys; /* a hint for prefetching */
     struct store *store;
 };
 

@@ -15,7 +15,7 @@ struct mode {
 void rowset_init(struct rowset *rows, struct store *store, size_t slot_size)
 {
     table_init(&rows->table, store, slot_size);
-    rows->table.has_long_keys = true;
+    rows->table.index->has_long_keys = true;
     rows->mode = store_add_single(store, sizeof(struct mode));
 }
 

@@ -35,6 +35,7 @@ void store_free(struct store *store)
     free(store->indexes);
     buffer_release(&store->undo_log);
     buffer_release(&store->scratch);
+    arena_release(&store->arena);
     free(store);
 }
 

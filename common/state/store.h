@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "base/arena.h"
 #include "base/buffer.h"
 #include "base/memory.h"
 
@@ -40,7 +41,10 @@ struct store {
 
     bool is_on_trial;
     struct buffer undo_log;
-    struct buffer scratch; /* for the length of one call into a table */
+
+    /* For the length of one call into a table */
+    struct buffer scratch;
+    struct arena arena;
 };
 
 struct store *store_new(void);

@@ -6,15 +6,16 @@ void table_init(struct table *table, struct store *store, size_t slot_size)
     table->index = store_add_index(store);
 }
 
-static void enter(struct table *table, uint32_t id, uint32_t owner, const struct probe *key)
+static void enter(const struct table *table, uint32_t id, uint32_t owner, const struct probe *key)
 {
     struct entry *entry = slab_edit(table->slab, id);
+    table->index->has_long_keys |= !blob_is_inline(&key->image);
     entry->owner = owner;
     entry->hash = table_hash(owner, key);
     hash_index_add(table->index, entry->hash, id);
 }
 
-uint32_t table_add_unindexed(struct table *table, const struct probe *key)
+uint32_t table_add_unindexed(const struct table *table, const struct probe *key)
 {
     uint32_t id = slab_add(table->slab);
     struct entry *entry = slab_edit(table->slab, id);
@@ -22,15 +23,14 @@ uint32_t table_add_unindexed(struct table *table, const struct probe *key)
     return id;
 }
 
-uint32_t table_add(struct table *table, uint32_t owner, const struct probe *key)
+uint32_t table_add(const struct table *table, uint32_t owner, const struct probe *key)
 {
     uint32_t id = table_add_unindexed(table, key);
-    table->has_long_keys |= !blob_is_inline(&key->image);
     enter(table, id, owner, key);
     return id;
 }
 
-void table_remove(struct table *table, uint32_t id)
+void table_remove(const struct table *table, uint32_t id)
 {
     struct entry *entry = slab_edit(table->slab, id);
     if (entry->hash)
@@ -46,7 +46,7 @@ void table_key(const struct table *table, uint32_t id, struct probe *key, struct
     probe_init(key, blob_text(table->slab->store, &entry->key), arena);
 }
 
-void table_set_owner(struct table *table, uint32_t id, uint32_t owner)
+void table_set_owner(const struct table *table, uint32_t id, uint32_t owner)
 {
     const struct entry *entry = slab_at(table->slab, id);
     struct probe key;
@@ -64,7 +64,7 @@ void table_prefetch(const struct table *table, const uint32_t *hashes, size_t co
         ids[i] = hash_index_guess(table->index, hashes[i]);
         slab_prefetch(table->slab, ids[i]);
     }
-    for (size_t i = 0; is_large && table->has_long_keys && i < count; i++) {
+    for (size_t i = 0; is_large && table->index->has_long_keys && i < count; i++) {
         const struct entry *entry = slab_at(table->slab, ids[i]);
         blob_prefetch(table->slab->store, &entry->key);
     }

@@ -16,19 +16,18 @@ struct entry {
 struct table {
     struct slab *slab;
     struct hash_index *index;
-    bool has_long_keys; /* a hint for prefetching */
 };
 
 void table_init(struct table *table, struct store *store, size_t slot_size);
 
 /* The key must be new. The rest of the slot is zeroed. */
-uint32_t table_add(struct table *table, uint32_t owner, const struct probe *key);
+uint32_t table_add(const struct table *table, uint32_t owner, const struct probe *key);
 /* For a slot that holds a key but is found some other way. */
-uint32_t table_add_unindexed(struct table *table, const struct probe *key);
-void table_remove(struct table *table, uint32_t id);
+uint32_t table_add_unindexed(const struct table *table, const struct probe *key);
+void table_remove(const struct table *table, uint32_t id);
 
 /* Moves a slot, with its id, to an owner that lacks its key. */
-void table_set_owner(struct table *table, uint32_t id, uint32_t owner);
+void table_set_owner(const struct table *table, uint32_t id, uint32_t owner);
 
 /* A slot's key, for a lookup elsewhere. A long one is copied to the arena. */
 void table_key(const struct table *table, uint32_t id, struct probe *key, struct arena *arena);
@@ -54,7 +53,7 @@ static ALWAYS_INLINE uint32_t table_find(const struct table *table, uint32_t own
     }
 }
 
-static inline uint32_t table_find_or_add(struct table *table, uint32_t owner,
+static inline uint32_t table_find_or_add(const struct table *table, uint32_t owner,
                                          const struct probe *key)
 {
     uint32_t id = table_find(table, owner, key);

@@ -10,6 +10,12 @@ struct step {
     bool is_fact;    /* the new row will never be taken back */
 };
 
+/* The new row, or else the old one. */
+static inline const void *step_latest(const struct step *step)
+{
+    return step->new ? step->new : step->old;
+}
+
 enum verdict {
     VERDICT_APPLIED,
     /* Nothing has changed. With --rejects the other half, if any, is offered again alone. */

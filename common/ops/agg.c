@@ -1,0 +1,131 @@
+#include "ops/agg.h"
+
+#include <stdlib.h>
+
+#include "ops/grouping.h"
+
+static enum prepare_result prepare(const struct preparer *preparer, const struct row *row,
+                                   void *prepared, struct workspace *workspace)
+{
+    const struct agg *agg = (const struct agg *)preparer;
+    struct group_row *group_row = prepared;
+    if (row->kind != LINE_FACT && !op_accepts_kind(&agg->stage.op, row, &workspace->error))
+        return PREPARE_BAD;
+    if (!keys_evaluate(&agg->stage.keys, row, workspace, &group_row->key, &group_row->spelling))
+        return PREPARE_BAD;
+    struct eval eval = op_eval(row, workspace);
+    if (agg->window.kind && !window_time_of(&agg->window, &eval, &group_row->time_us))
+        return PREPARE_BAD;
+
+    const struct aggregate *end = agg->plan.aggregates + agg->plan.aggregate_count;
+    for (const struct aggregate *aggregate = agg->plan.aggregates; aggregate < end; aggregate++) {
+        struct operand *operand = (void *)((char *)prepared + aggregate->operand_offset);
+        if (aggregate->operand_size && !aggregate_prepare(aggregate, row, workspace, operand))
+            return PREPARE_BAD;
+    }
+    return PREPARE_READY;
+}
+
+/* A bad step must leave no output, and where the run goes on, no trace in the state. */
+static NEVER_INLINE enum verdict apply_with_care(struct agg *agg, const struct step *step,
+                                                 struct error *error)
+{
+    struct op *op = &agg->stage.op;
+    if (!step->is_fact && agg->grouping->facts_only_for) {
+        error_set(error, "%s works on facts only, and the input has changes",
+                  agg->grouping->facts_only_for);
+        return VERDICT_FAILED;
+    }
+    size_t output_size = op->output->buffer.size;
+    if (op->survives_bad_rows)
+        store_begin_trial(op->store);
+    enum verdict verdict = agg->grouping->apply(agg, step, error);
+    if (op->survives_bad_rows)
+        store_end_trial(op->store, verdict == VERDICT_APPLIED);
+    if (verdict != VERDICT_APPLIED) {
+        op->output->buffer.size = output_size;
+        groups_forget_printed(&agg->groups);
+    }
+    return verdict;
+}
+
+static enum verdict apply(struct op *op, const struct step *step, struct error *error)
+{
+    struct agg *agg = (struct agg *)op;
+    /* A fact can also be late, but that shows before anything changes. */
+    if (step->is_fact && (!agg->plan.may_fail || stage_is_final(&agg->stage)))
+        return agg->grouping->apply(agg, step, error);
+    return apply_with_care(agg, step, error);
+}
+
+static void agg_free(struct op *op)
+{
+    struct agg *agg = (struct agg *)op;
+    groups_release(&agg->groups);
+    agg_plan_release(&agg->plan);
+    buffer_release(&agg->key);
+    arena_release(&agg->scratch);
+    stage_release(&agg->stage);
+    free(agg);
+}
+
+static const struct grouping *choose_grouping(const struct agg *agg)
+{
+    if (agg->window.kind == WINDOW_NONE)
+        return agg->ttl_us ? &grouping_with_ttl : &grouping_by_key;
+    return agg->window.kind == WINDOW_SESSION ? &grouping_by_session : &grouping_by_window;
+}
+
+static bool compile(struct agg *agg, const struct agg_settings *settings, struct error *error)
+{
+    struct stage *stage = &agg->stage;
+    if (!stage_init(stage, settings->keys, &settings->emit, error))
+        return false;
+    if (settings->window &&
+        !window_compile(&agg->window, settings->window, &stage->op.scope, error))
+        return error_prefix(error, "--window: ");
+    bool has_windows = settings->window || stage->keys.window_end;
+    if (settings->ttl_ms && has_windows)
+        return error_set(error, "--ttl does not go with windows, which a watermark frees");
+    agg->ttl_us = settings->ttl_ms * US_PER_MS;
+    agg->grouping = choose_grouping(agg);
+
+    agg->plan = (struct agg_plan){
+        .op = &stage->op,
+        .keys = &stage->keys,
+        .has_window = settings->window != NULL,
+        .groups_expire = has_windows || settings->ttl_ms,
+        .row_size = sizeof(struct group_row),
+        .group_size = agg->grouping->group_size,
+    };
+    if (!agg_plan_compile(&agg->plan, settings->select, error))
+        return false;
+    if (!agg->plan.column_count && !stage->keys.count && !settings->window)
+        return error_set(error, "say what to compute, as in -s 'count(*) as n'; see --help");
+    if (agg->plan.scope.volatile_function && !settings->emit.is_final)
+        return error_set(error,
+                         "--select: %s() outside an aggregate needs --final, because a retraction "
+                         "would not repeat its row",
+                         agg->plan.scope.volatile_function);
+    return true;
+}
+
+struct op *agg_new(const struct agg_settings *settings, struct error *error)
+{
+    struct agg *agg = memory_new(sizeof *agg);
+    struct op *op = &agg->stage.op;
+    if (!compile(agg, settings, error)) {
+        agg_free(op);
+        return NULL;
+    }
+    groups_init(&agg->groups, &agg->plan, &agg->stage.emitter);
+    op->preparer.prepared_size = agg->plan.row_size;
+    op->preparer.prepare = prepare;
+    op->prefetch = agg->grouping->prefetch;
+    op->apply = apply;
+    op->free = agg_free;
+    agg->stage.close = agg->grouping->close;
+    if (agg->grouping->init)
+        agg->grouping->init(agg);
+    return op;
+}

@@ -1,0 +1,16 @@
+/* Aggregates rows by key, and by window if there is one. */
+#pragma once
+
+#include "ops/emitter.h"
+
+/* Each may be NULL or 0. */
+struct agg_settings {
+    const char *keys;
+    const char *select;
+    const char *window;
+    int64_t ttl_ms;
+    struct emit_settings emit;
+};
+
+/* Returns NULL with the cause, which is wrong usage. */
+struct op *agg_new(const struct agg_settings *settings, struct error *error);

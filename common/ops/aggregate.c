@@ -1,0 +1,132 @@
+#include "ops/aggregate.h"
+
+#include "ops/aggregate_state.h"
+#include "value/key.h"
+
+static inline struct aggregate_header *header_in(const struct aggregate *aggregate,
+                                                 const void *slot)
+{
+    return (void *)((const char *)slot + aggregate->state_offset);
+}
+
+static inline struct cell cell_in(const struct aggregate *aggregate, const void *slot,
+                                  uint32_t group)
+{
+    struct aggregate_header *header = header_in(aggregate, slot);
+    return (struct cell){group, header->count, (char *)header + aggregate_header_size(aggregate)};
+}
+
+static struct list_kind distinct_list(const struct aggregate *aggregate)
+{
+    return (struct list_kind){aggregate->distinct.slab, offsetof(struct distinct_value, links)};
+}
+
+/* Says whether the value is new to the group. */
+static inline bool add_distinct(const struct aggregate *aggregate, void *slot, uint32_t group,
+                                const struct operand *operand, bool is_fact)
+{
+    const struct table *values = &aggregate->distinct;
+    uint32_t id = table_find(values, group, &operand->key);
+    bool is_new = !id;
+    if (is_new) {
+        id = table_add(values, group, &operand->key);
+        if (aggregate->lists_distinct)
+            list_append(distinct_list(aggregate), &header_in(aggregate, slot)->distinct, id);
+    } else if (is_fact && ((const struct distinct_value *)slab_at(values->slab, id))->has_fact) {
+        return false;
+    }
+    struct distinct_value *value = slab_edit(values->slab, id);
+    value->changes += !is_fact;
+    value->has_fact |= is_fact;
+    value->is_double = operand->is_double;
+    return is_new;
+}
+
+static void remove_distinct(const struct aggregate *aggregate, void *slot, uint32_t id)
+{
+    if (aggregate->lists_distinct)
+        list_remove(distinct_list(aggregate), &header_in(aggregate, slot)->distinct, id);
+    table_remove(&aggregate->distinct, id);
+}
+
+void aggregate_add(const struct aggregate *aggregate, void *slot, uint32_t group,
+                   const struct operand *operand, bool is_fact)
+{
+    if (operand->value.type == VALUE_NULL)
+        return;
+    if (aggregate->is_distinct && !add_distinct(aggregate, slot, group, operand, is_fact))
+        return;
+    if (aggregate->function->add)
+        aggregate->function->add(aggregate, cell_in(aggregate, slot, group), operand, is_fact);
+    header_in(aggregate, slot)->count++;
+}
+
+bool aggregate_retract(const struct aggregate *aggregate, void *slot, uint32_t group,
+                       const struct operand *operand, int64_t rows)
+{
+    struct aggregate_header *header = header_in(aggregate, slot);
+    if (operand->value.type == VALUE_NULL)
+        return header->count <= rows;
+    if (aggregate->is_distinct) {
+        uint32_t id = table_find(&aggregate->distinct, group, &operand->key);
+        struct distinct_value *value = id ? slab_edit(aggregate->distinct.slab, id) : NULL;
+        if (!value || !value->changes)
+            return false;
+        if (--value->changes || value->has_fact)
+            return true;
+        remove_distinct(aggregate, slot, id);
+    }
+    if (header->count-- == 0)
+        return false;
+    return !aggregate->function->retract ||
+           aggregate->function->retract(aggregate, cell_in(aggregate, slot, group), operand);
+}
+
+static void merge_distinct(const struct aggregate *aggregate, void *slot, uint32_t group,
+                           const struct list *from)
+{
+    struct arena arena = {0};
+    for (uint32_t id = from->first; id; id = list_next(distinct_list(aggregate), id)) {
+        const struct distinct_value *value = slab_at(aggregate->distinct.slab, id);
+        struct operand operand = {.value = value_boolean(true), .is_double = value->is_double};
+        table_key(&aggregate->distinct, id, &operand.key, &arena);
+        if (aggregate->function->add) {
+            const char *key = probe_key(&operand.key).data;
+            operand.value = key_read(&key, &arena);
+        }
+        if (aggregate->function->operand_kind == OPERAND_NUMBER)
+            operand.value = number_from(operand.value, &arena, &(struct error){0});
+        aggregate_add(aggregate, slot, group, &operand, true);
+        arena_reset(&arena);
+    }
+    arena_release(&arena);
+}
+
+void aggregate_merge(const struct aggregate *aggregate, void *slot, uint32_t group, void *from_slot,
+                     uint32_t from_group)
+{
+    if (aggregate->is_distinct) {
+        merge_distinct(aggregate, slot, group, &header_in(aggregate, from_slot)->distinct);
+        return;
+    }
+    struct cell from = cell_in(aggregate, from_slot, from_group);
+    if (aggregate->function->merge && from.count)
+        aggregate->function->merge(aggregate, cell_in(aggregate, slot, group), from);
+    header_in(aggregate, slot)->count += from.count;
+}
+
+struct value aggregate_result(const struct aggregate *aggregate, const void *slot, uint32_t group,
+                              const struct eval *eval)
+{
+    return aggregate->function->result(aggregate, cell_in(aggregate, slot, group), eval);
+}
+
+void aggregate_clear(const struct aggregate *aggregate, void *slot, uint32_t group)
+{
+    struct aggregate_header *header = header_in(aggregate, slot);
+    while (aggregate->lists_distinct && header->distinct.first)
+        remove_distinct(aggregate, slot, header->distinct.first);
+    if (aggregate->function->clear)
+        aggregate->function->clear(aggregate, cell_in(aggregate, slot, group));
+    memset(header, 0, aggregate->state_size);
+}

@@ -1,0 +1,112 @@
+/*
+ * One aggregate call, such as `sum(DISTINCT x) FILTER (WHERE y)`: how a row becomes its operand,
+ * and how operands change its part of a group. NULLs, counts, DISTINCT and FILTER are dealt with
+ * here, so that a function sees only the values that count.
+ */
+#pragma once
+
+#include "ops/operator.h"
+#include "state/table.h"
+
+/* What one row gives to one aggregate. `key` is there only if the aggregate `uses_key`. */
+struct operand {
+    struct value value; /* NULL if the row does not count */
+    bool is_double;     /* the value is the exact form of a double */
+    struct probe key;
+};
+
+/* An aggregate's part of one group. */
+struct cell {
+    uint32_t group;
+    int64_t count; /* of operands, the one being added or retracted left out */
+    void *state;   /* the function's own, zeroed at first */
+};
+
+enum operand_kind {
+    OPERAND_ANY,
+    OPERAND_NUMBER,
+    OPERAND_STRING,
+};
+
+enum key_use {
+    KEY_UNUSED,
+    KEY_FOR_CHANGES, /* to find the value that a retraction takes back */
+    KEY_ALWAYS,
+};
+
+struct aggregate;
+
+/* A row of the function table. Only `result` is required. */
+struct aggregate_function {
+    const char *name;
+    enum operand_kind operand_kind;
+    enum key_use key_use;
+    size_t state_size;
+    int variant; /* for functions that share their code */
+    size_t most_arguments;
+    bool keeps_rows; /* so `merge` moves them out of its source, and is only for facts */
+
+    /* Sets up the aggregate's `own`, and takes its second argument, or NULL. */
+    bool (*init)(struct aggregate *aggregate, struct value parameter, struct error *error);
+    void (*add)(const struct aggregate *aggregate, struct cell cell, const struct operand *operand,
+                bool is_fact);
+    /* False if it can tell that the operand was never added. */
+    bool (*retract)(const struct aggregate *aggregate, struct cell cell,
+                    const struct operand *operand);
+    /* Adds all of `from` as facts. */
+    void (*merge)(const struct aggregate *aggregate, struct cell into, struct cell from);
+    /* Its text is good until the store changes. */
+    struct value (*result)(const struct aggregate *aggregate, struct cell cell,
+                           const struct eval *eval);
+    void (*clear)(const struct aggregate *aggregate, struct cell cell);
+};
+
+struct aggregate {
+    const struct aggregate_function *function;
+    const struct syntax *call;
+    const struct expr **arguments; /* none for count(*) */
+    size_t argument_count;
+    const struct expr *condition;    /* of FILTER, or NULL */
+    struct digit_watch *digit_watch; /* or NULL */
+    bool is_distinct;
+    bool uses_key;
+
+    struct store *store;
+    struct arena *arena;
+    void *own; /* the function's tables and settings, in the arena */
+    struct table distinct;
+    bool lists_distinct; /* so that a group can be freed or merged with its values in it */
+
+    size_t operand_offset; /* in a prepared row */
+    size_t operand_size;
+    size_t state_offset; /* in a group */
+    size_t state_size;   /* 0 for a bare count(*), which the group keeps anyway */
+};
+
+/* The files that define functions. Each table ends with a zeroed row. */
+extern const struct aggregate_function aggregate_sum_functions[];
+extern const struct aggregate_function aggregate_order_functions[];
+extern const struct aggregate_function aggregate_sequence_functions[];
+
+/* NULL if the node is no call of an aggregate. */
+const struct aggregate_function *aggregate_find_function(const struct syntax *node);
+
+/* Fills in all but the offsets. `groups_expire` says that groups may go while they have rows. */
+bool aggregate_compile(struct aggregate *aggregate, const struct syntax *call, struct op *op,
+                       bool groups_expire, struct error *error);
+
+/* False means a bad record. */
+bool aggregate_prepare(const struct aggregate *aggregate, const struct row *row,
+                       struct workspace *workspace, struct operand *operand);
+
+/* These take the slot of a group, and its id. */
+void aggregate_add(const struct aggregate *aggregate, void *slot, uint32_t group,
+                   const struct operand *operand, bool is_fact);
+/* `rows` is how many the group has left. After a failure, the state is not to be trusted. */
+bool aggregate_retract(const struct aggregate *aggregate, void *slot, uint32_t group,
+                       const struct operand *operand, int64_t rows);
+void aggregate_merge(const struct aggregate *aggregate, void *slot, uint32_t group, void *from_slot,
+                     uint32_t from_group);
+struct value aggregate_result(const struct aggregate *aggregate, const void *slot, uint32_t group,
+                              const struct eval *eval);
+void aggregate_clear(const struct aggregate *aggregate, void *slot, uint32_t group);

@@ -1,0 +1,162 @@
+/* From an aggregate's call to its operands: the half that needs no state. */
+#include "ops/aggregate.h"
+
+#include <math.h>
+
+#include "ops/aggregate_state.h"
+#include "ops/digit_watch.h"
+#include "value/key.h"
+
+const struct aggregate_function *aggregate_find_function(const struct syntax *node)
+{
+    static const struct aggregate_function *const tables[] = {
+        aggregate_sum_functions,
+        aggregate_order_functions,
+        aggregate_sequence_functions,
+    };
+    for (size_t i = 0; node->kind == SYNTAX_CALL && i < COUNT_OF(tables); i++) {
+        for (const struct aggregate_function *row = tables[i]; row->name; row++) {
+            if (text_equal(node->name, text_of(row->name)))
+                return row;
+        }
+    }
+    return NULL;
+}
+
+static bool compile_arguments(struct aggregate *aggregate, struct expr_scope *scope,
+                              struct error *error)
+{
+    const struct syntax *call = aggregate->call;
+    const struct aggregate_function *function = aggregate->function;
+    bool is_count = function->state_size == 0;
+    bool has_star = call->argument_count == 1 && call->arguments[0]->kind == SYNTAX_STAR;
+    if (is_count && has_star && !call->is_distinct)
+        return true;
+    if (has_star || call->argument_count == 0)
+        return syntax_fail(call, error, "%s() needs an expression%s", function->name,
+                           is_count && !has_star ? ", or *" : "");
+    if (call->argument_count > function->most_arguments)
+        return syntax_fail(call, error, "%s() takes %s", function->name,
+                           function->most_arguments == 1 ? "one argument"
+                                                         : "two arguments at most");
+
+    aggregate->argument_count = is_count ? call->argument_count : 1;
+    aggregate->arguments =
+        arena_new(&scope->arena, aggregate->argument_count * sizeof(struct expr *));
+    for (size_t i = 0; i < aggregate->argument_count; i++) {
+        aggregate->arguments[i] = expr_compile(scope, call->arguments[i], error);
+        if (!aggregate->arguments[i])
+            return false;
+    }
+    return true;
+}
+
+static bool init_function(struct aggregate *aggregate, struct expr_scope *scope,
+                          struct error *error)
+{
+    const struct syntax *call = aggregate->call;
+    struct value parameter = value_null();
+    if (!aggregate->function->init)
+        return true;
+    if (call->argument_count == 2)
+        parameter = op_evaluate_constant(scope, call->arguments[1], error);
+    return parameter.type != VALUE_ERROR && aggregate->function->init(aggregate, parameter, error);
+}
+
+bool aggregate_compile(struct aggregate *aggregate, const struct syntax *call, struct op *op,
+                       bool groups_expire, struct error *error)
+{
+    const struct aggregate_function *function = aggregate_find_function(call);
+    *aggregate = (struct aggregate){
+        .function = function,
+        .call = call,
+        .is_distinct = call->is_distinct,
+        .uses_key = call->is_distinct || function->key_use != KEY_UNUSED,
+        .lists_distinct = call->is_distinct && groups_expire,
+        .store = op->store,
+        .arena = &op->scope.arena,
+    };
+    if (!compile_arguments(aggregate, &op->scope, error) ||
+        !init_function(aggregate, &op->scope, error))
+        return false;
+    if (call->filter) {
+        aggregate->condition = expr_compile(&op->scope, call->filter, error);
+        if (!aggregate->condition)
+            return false;
+    }
+    if (aggregate->is_distinct)
+        table_init(&aggregate->distinct, op->store,
+                   aggregate->lists_distinct ? sizeof(struct distinct_value)
+                                             : offsetof(struct distinct_value, links));
+    if (aggregate->argument_count || aggregate->condition) {
+        aggregate->operand_size =
+            aggregate->uses_key ? sizeof(struct operand) : offsetof(struct operand, key);
+        aggregate->state_size = aggregate_header_size(aggregate) + function->state_size;
+    }
+    return true;
+}
+
+/* Doubles are summed as the decimals that they print as, so that a retraction leaves no residue. */
+static NEVER_INLINE struct value make_exact(const struct expr *expr, struct value real,
+                                            const struct eval *eval)
+{
+    if (isfinite(real.real))
+        return number_from_double(real.real, eval->arena);
+    error_set(eval->error, "is %s, not a finite number", value_excerpt(real).text);
+    return expr_blame(expr, eval);
+}
+
+static inline struct value evaluate(const struct aggregate *aggregate, const struct eval *eval,
+                                    bool *is_double)
+{
+    const struct expr *expr = aggregate->arguments[0];
+    if (aggregate->function->operand_kind == OPERAND_ANY)
+        return expr_eval(expr, eval);
+    if (aggregate->function->operand_kind == OPERAND_STRING)
+        return expr_eval_string(expr, eval);
+    struct value number = expr_eval_number(expr, eval);
+    *is_double = number.type == VALUE_DOUBLE;
+    return *is_double ? make_exact(expr, number, eval) : number;
+}
+
+/* With several arguments, as in count(DISTINCT a, b), a NULL in any of them leaves the row out. */
+static void make_key(const struct aggregate *aggregate, const struct eval *eval,
+                     struct buffer *scratch, struct operand *operand)
+{
+    scratch->size = 0;
+    key_append(scratch, operand->value);
+    for (size_t i = 1; i < aggregate->argument_count; i++) {
+        operand->value = expr_eval(aggregate->arguments[i], eval);
+        if (operand->value.type == VALUE_NULL || operand->value.type == VALUE_ERROR)
+            return;
+        key_append(scratch, operand->value);
+    }
+    if (aggregate->uses_key)
+        probe_init(&operand->key, buffer_text(scratch), eval->arena);
+}
+
+bool aggregate_prepare(const struct aggregate *aggregate, const struct row *row,
+                       struct workspace *workspace, struct operand *operand)
+{
+    struct eval eval = op_eval(row, workspace);
+    operand->is_double = false;
+    if (aggregate->condition) {
+        struct value truth = expr_eval_condition(aggregate->condition, &eval);
+        bool is_met = truth.type == VALUE_BOOLEAN && truth.integer;
+        operand->value = is_met ? truth : value_null();
+        if (!is_met || !aggregate->argument_count)
+            return truth.type != VALUE_ERROR;
+    }
+    struct value value = evaluate(aggregate, &eval, &operand->is_double);
+    operand->value = value;
+    if (value.type == VALUE_NULL || value.type == VALUE_ERROR)
+        return value.type == VALUE_NULL;
+
+    if (aggregate->digit_watch)
+        digit_watch_see(aggregate->digit_watch, value);
+    enum key_use key_use = aggregate->is_distinct ? KEY_ALWAYS : aggregate->function->key_use;
+    if (key_use == KEY_ALWAYS || (key_use == KEY_FOR_CHANGES && row->kind != LINE_FACT) ||
+        aggregate->argument_count > 1)
+        make_key(aggregate, &eval, &workspace->scratch, operand);
+    return operand->value.type != VALUE_ERROR;
+}

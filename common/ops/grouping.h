@@ -1,0 +1,38 @@
+/* The ways in which cl-agg gives rows to groups, and decides when a group is over. */
+#pragma once
+
+#include "ops/groups.h"
+#include "ops/stage.h"
+
+struct agg {
+    struct stage stage;
+    const struct grouping *grouping;
+    struct window window;
+    struct agg_plan plan;
+    struct groups groups;
+
+    int64_t ttl_us;
+    int64_t now_us; /* with a time to live, as of the steps in hand */
+
+    bool uses_slices;
+    struct table stretches; /* with sessions */
+    struct buffer key;
+    struct arena scratch;
+};
+
+struct grouping {
+    size_t group_size;          /* with what it adds to struct group */
+    const char *facts_only_for; /* the flag that rules changes out, or NULL */
+
+    /* `init` and `prefetch` may be NULL. */
+    void (*init)(struct agg *agg);
+    void (*prefetch)(struct op *op, const struct step *steps, size_t count);
+    /* It may leave a bad step half applied: the caller rolls that back. */
+    enum verdict (*apply)(struct agg *agg, const struct step *step, struct error *error);
+    bool (*close)(struct stage *stage, int64_t watermark_us, struct error *error);
+};
+
+extern const struct grouping grouping_by_key;
+extern const struct grouping grouping_with_ttl;
+extern const struct grouping grouping_by_window;
+extern const struct grouping grouping_by_session;

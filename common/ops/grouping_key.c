@@ -1,0 +1,157 @@
+/* One group for each key: for good, or until it has been idle for its time to live. */
+#include "base/clock.h"
+#include "ops/grouping.h"
+
+static const struct span no_span;
+
+static void prefetch(struct op *op, const struct step *steps, size_t count)
+{
+    const struct groups *groups = &((struct agg *)op)->groups;
+    if (!groups->plan->has_distinct && !hash_index_is_large(groups->keyspace.table.index))
+        return;
+    uint32_t ids[OP_MOST_STEPS];
+    keyspace_prefetch(&groups->keyspace, steps, count, ids);
+    groups_prefetch_values(groups, steps, ids, count);
+}
+
+static enum verdict apply(struct agg *agg, const struct step *step, struct error *error)
+{
+    struct groups *groups = &agg->groups;
+    const struct group_row *old = step->old;
+    const struct group_row *new = step->new;
+    uint32_t old_id = old ? keyspace_find(&groups->keyspace, &old->key) : NO_ID;
+    if (old && !old_id)
+        return op_unmatched(error);
+    uint32_t new_id = new ? keyspace_find_or_add(&groups->keyspace, &new->key, error) : NO_ID;
+    if (new && !new_id)
+        return VERDICT_NEW_IS_BAD;
+    if (!old || !new || old_id == new_id)
+        return groups_update(groups, new ? new_id : old_id, step, no_span, error);
+
+    enum verdict verdict =
+        groups_update(groups, old_id, &(struct step){.old = old}, no_span, error);
+    if (verdict != VERDICT_APPLIED)
+        return verdict;
+    return groups_update(groups, new_id, &(struct step){.new = new}, no_span, error);
+}
+
+static bool print_group(void *groups, uint32_t id, struct error *error)
+{
+    return groups_print_final(groups, id, no_span, error);
+}
+
+static void clear_group(void *groups, uint32_t id)
+{
+    groups_clear(groups, id);
+}
+
+static bool close_groups(struct stage *stage, int64_t watermark_us, struct error *error)
+{
+    struct groups *groups = &((struct agg *)stage)->groups;
+    bool is_empty = groups->keyspace.table.index->count == 0;
+    if (watermark_us == SCHEDULE_NEVER && !stage->keys.count && is_empty) {
+        /* As in SQL, an aggregate without keys has a row even for no input. */
+        struct probe no_key;
+        probe_init(&no_key, (struct text){0}, NULL);
+        keyspace_add(&groups->keyspace, &no_key, error);
+    }
+    struct key_closer closer = {groups, stage_is_final(stage) ? print_group : NULL, clear_group};
+    return keyspace_close(&groups->keyspace, watermark_us, &closer, error);
+}
+
+const struct grouping grouping_by_key = {
+    .group_size = sizeof(struct group),
+    .prefetch = prefetch,
+    .apply = apply,
+    .close = close_groups,
+};
+
+/* A group's timer is not moved with each row. When it rings too early, it is set again. */
+struct mortal_group {
+    struct group group;
+    int64_t expiry_us;
+};
+
+enum {
+    TTL_TICK_MS = 50
+};
+
+/* In whole milliseconds, so that groups share timers. */
+static void read_clock(struct agg *agg)
+{
+    agg->now_us = window_floor(clock_wall_us(), US_PER_MS);
+}
+
+static void set_timer(struct groups *groups, uint32_t id)
+{
+    struct schedule *schedule = &groups->keyspace.schedule;
+    const struct mortal_group *group = (const struct mortal_group *)groups_at(groups, id);
+    schedule_cancel(schedule, id);
+    schedule_file(schedule, id, schedule_open_pane(schedule, group->expiry_us));
+}
+
+static bool expire_idle_groups(struct agg *agg, struct error *error)
+{
+    struct groups *groups = &agg->groups;
+    read_clock(agg);
+    uint32_t id;
+    while ((id = schedule_first_due(&groups->keyspace.schedule, agg->now_us))) {
+        if (((const struct mortal_group *)groups_at(groups, id))->expiry_us > agg->now_us) {
+            set_timer(groups, id);
+            continue;
+        }
+        if (!stage_is_final(&agg->stage))
+            groups_print_delete(groups, (struct emit_key){&groups->keyspace, id, 0}, no_span);
+        else if (!groups_print_final(groups, id, no_span, error))
+            return false;
+        groups_remove(groups, id);
+        output_spill(agg->stage.op.output);
+    }
+    return true;
+}
+
+static bool tick_with_ttl(struct op *op, struct error *error)
+{
+    return expire_idle_groups((struct agg *)op, error) && stage_tick(op, error);
+}
+
+static void init_ttl(struct agg *agg)
+{
+    struct op *op = &agg->stage.op;
+    op->tick = tick_with_ttl;
+    if (!op->tick_ms || op->tick_ms > TTL_TICK_MS)
+        op->tick_ms = TTL_TICK_MS;
+}
+
+static void prefetch_with_ttl(struct op *op, const struct step *steps, size_t count)
+{
+    read_clock((struct agg *)op);
+    prefetch(op, steps, count);
+}
+
+static enum verdict apply_with_ttl(struct agg *agg, const struct step *step, struct error *error)
+{
+    struct groups *groups = &agg->groups;
+    const struct group_row *row = step->new;
+    uint32_t id = keyspace_find_or_add(&groups->keyspace, &row->key, error);
+    struct mortal_group *group = (struct mortal_group *)groups_edit(groups, id);
+    group->expiry_us = agg->now_us + agg->ttl_us;
+    if (group->group.rows == 0)
+        set_timer(groups, id);
+    return groups_update(groups, id, step, no_span, error);
+}
+
+/* Its timers run on the clock, so a watermark means nothing to them. */
+static bool close_with_ttl(struct stage *stage, int64_t watermark_us, struct error *error)
+{
+    return watermark_us != SCHEDULE_NEVER || close_groups(stage, watermark_us, error);
+}
+
+const struct grouping grouping_with_ttl = {
+    .group_size = sizeof(struct mortal_group),
+    .facts_only_for = "--ttl",
+    .init = init_ttl,
+    .prefetch = prefetch_with_ttl,
+    .apply = apply_with_ttl,
+    .close = close_with_ttl,
+};

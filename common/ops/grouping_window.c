@@ -1,0 +1,179 @@
+/*
+ * Tumbling, hopping and cumulating windows: a group for each key and window end. The schedule's
+ * pane for that end is the group's owner.
+ *
+ * Where windows overlap and only their final rows are wanted, a row is added just once, to a
+ * slice: the stretch of time that lies in the same windows. Just before the first of those closes,
+ * the slice is merged into them.
+ */
+#include "ops/grouping.h"
+
+static bool uses_slices(const struct agg *agg)
+{
+    const struct window *window = &agg->window;
+    return stage_is_final(&agg->stage) && !agg->plan.keeps_rows &&
+           window->size_us > window->step_us && window->size_us % window->step_us == 0;
+}
+
+/* Windows end on whole milliseconds, and a slice is filed one microsecond before its first. */
+static bool is_slice(int64_t time_us)
+{
+    return time_us & 1;
+}
+
+static void init(struct agg *agg)
+{
+    agg->uses_slices = uses_slices(agg);
+}
+
+/* The times under which the row's groups are filed. */
+static struct window_ends times_of(const struct agg *agg, const struct group_row *row)
+{
+    struct window_ends ends = window_ends_of(&agg->window, row->time_us);
+    return agg->uses_slices ? (struct window_ends){ends.first_us - 1, ends.first_us - 1} : ends;
+}
+
+static uint32_t find_group(struct agg *agg, int64_t time_us, const struct probe *key)
+{
+    struct keyspace *keyspace = &agg->groups.keyspace;
+    uint32_t pane = schedule_find_pane(&keyspace->schedule, time_us);
+    return pane ? table_find(&keyspace->table, pane, key) : NO_ID;
+}
+
+static uint32_t find_or_add_group(struct agg *agg, int64_t time_us, const struct probe *key)
+{
+    struct keyspace *keyspace = &agg->groups.keyspace;
+    uint32_t pane = schedule_open_pane(&keyspace->schedule, time_us);
+    uint32_t id = table_find(&keyspace->table, pane, key);
+    if (!id) {
+        id = table_add(&keyspace->table, pane, key);
+        schedule_file(&keyspace->schedule, id, pane);
+    }
+    return id;
+}
+
+static void prefetch(struct op *op, const struct step *steps, size_t count)
+{
+    struct agg *agg = (struct agg *)op;
+    struct keyspace *keyspace = &agg->groups.keyspace;
+    if (!agg->plan.has_distinct && !hash_index_is_large(keyspace->table.index))
+        return;
+    uint32_t hashes[OP_MOST_STEPS];
+    uint32_t ids[OP_MOST_STEPS];
+    for (size_t i = 0; i < count; i++) {
+        const struct group_row *row = step_latest(&steps[i]);
+        uint32_t pane = schedule_find_pane(&keyspace->schedule, times_of(agg, row).first_us);
+        hashes[i] = table_hash(pane, &row->key);
+    }
+    table_prefetch(&keyspace->table, hashes, count, ids);
+    groups_prefetch_values(&agg->groups, steps, ids, count);
+}
+
+/* Applies one row to its windows; those that are also `shared` get the whole step instead. */
+static enum verdict apply_half(struct agg *agg, const struct step *half, struct window_ends times,
+                               const struct step *whole, struct window_ends shared,
+                               struct error *error)
+{
+    const struct group_row *row = step_latest(half);
+    enum verdict verdict = VERDICT_APPLIED;
+    for (int64_t time_us = times.first_us; time_us <= times.last_us && verdict == VERDICT_APPLIED;
+         time_us += agg->window.step_us) {
+        bool is_shared = time_us >= shared.first_us && time_us <= shared.last_us;
+        if (is_shared && half->new)
+            continue;
+        uint32_t id = half->old ? find_group(agg, time_us, &row->key)
+                                : find_or_add_group(agg, time_us, &row->key);
+        verdict = id ? groups_update(&agg->groups, id, is_shared ? whole : half,
+                                     window_span(&agg->window, time_us), error)
+                     : op_unmatched(error);
+    }
+    return verdict;
+}
+
+static bool check_open(const struct agg *agg, struct window_ends times, struct error *error)
+{
+    int64_t first_end_us = times.first_us + is_slice(times.first_us);
+    return times.first_us > times.last_us ||
+           keyspace_check_open(&agg->groups.keyspace, first_end_us, error);
+}
+
+static enum verdict apply(struct agg *agg, const struct step *step, struct error *error)
+{
+    const struct window_ends none = {1, 0};
+    const struct group_row *old = step->old;
+    const struct group_row *new = step->new;
+    struct window_ends old_times = old ? times_of(agg, old) : none;
+    struct window_ends new_times = new ? times_of(agg, new) : none;
+    if (!check_open(agg, old_times, error))
+        return VERDICT_OLD_IS_BAD;
+    if (!check_open(agg, new_times, error))
+        return VERDICT_NEW_IS_BAD;
+
+    bool is_same_key = old && new &&probe_equal(&old->key, &new->key);
+    enum verdict verdict = VERDICT_APPLIED;
+    if (old)
+        verdict = apply_half(agg, &(struct step){.old = old}, old_times, step,
+                             is_same_key ? new_times : none, error);
+    if (new &&verdict == VERDICT_APPLIED)
+        verdict = apply_half(agg, &(struct step){.new = new, .is_fact = step->is_fact}, new_times,
+                             step, is_same_key ? old_times : none, error);
+    return verdict;
+}
+
+static void spread_slice(struct agg *agg, uint32_t slice, int64_t first_end_us)
+{
+    struct probe key;
+    arena_reset(&agg->scratch);
+    table_key(&agg->groups.keyspace.table, slice, &key, &agg->scratch);
+    /* A cumulating window hands its groups on to the next, so the first is enough. */
+    int64_t reach_us = agg->window.kind == WINDOW_HOP ? agg->window.size_us : 1;
+    for (int64_t end_us = first_end_us; end_us < first_end_us + reach_us;
+         end_us += agg->window.step_us)
+        groups_merge(&agg->groups, find_or_add_group(agg, end_us, &key), slice);
+    groups_remove(&agg->groups, slice);
+}
+
+/* The next window has no groups yet, since its slice comes due later. */
+static void hand_on(struct agg *agg, uint32_t id, int64_t next_end_us)
+{
+    struct keyspace *keyspace = &agg->groups.keyspace;
+    schedule_cancel(&keyspace->schedule, id);
+    uint32_t pane = schedule_open_pane(&keyspace->schedule, next_end_us);
+    schedule_file(&keyspace->schedule, id, pane);
+    table_set_owner(&keyspace->table, id, pane);
+}
+
+static bool close_window(struct agg *agg, uint32_t id, struct span span, struct error *error)
+{
+    if (stage_is_final(&agg->stage) && !groups_print_final(&agg->groups, id, span, error))
+        return false;
+    if (agg->uses_slices && span.end_us - span.start_us < agg->window.size_us)
+        hand_on(agg, id, span.end_us + agg->window.step_us);
+    else
+        groups_remove(&agg->groups, id);
+    return true;
+}
+
+static bool close_windows(struct stage *stage, int64_t watermark_us, struct error *error)
+{
+    struct agg *agg = (struct agg *)stage;
+    struct schedule *schedule = &agg->groups.keyspace.schedule;
+    schedule_advance(schedule, watermark_us);
+    uint32_t id;
+    while ((id = schedule_first_due(schedule, watermark_us))) {
+        int64_t time_us = schedule_time_of(schedule, id);
+        if (is_slice(time_us))
+            spread_slice(agg, id, time_us + 1);
+        else if (!close_window(agg, id, window_span(&agg->window, time_us), error))
+            return false;
+    }
+    return true;
+}
+
+const struct grouping grouping_by_window = {
+    .group_size = sizeof(struct group),
+    .init = init,
+    .prefetch = prefetch,
+    .apply = apply,
+    .close = close_windows,
+};

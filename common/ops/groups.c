@@ -1,0 +1,158 @@
+#include "ops/groups.h"
+
+#include <stdlib.h>
+
+void groups_init(struct groups *groups, const struct agg_plan *plan, struct emitter *emitter)
+{
+    *groups = (struct groups){.plan = plan, .emitter = emitter};
+    struct store *store = plan->op->store;
+    keyspace_init(&groups->keyspace, store, plan->keys, plan->group_size);
+    groups->spellings = store_add_slab(store, sizeof(struct blob));
+    size_t slot_count = agg_plan_first_aggregate_slot(plan) + plan->aggregate_count;
+    groups->slots = memory_new(slot_count * sizeof *groups->slots);
+}
+
+void groups_release(struct groups *groups)
+{
+    keyspace_release(&groups->keyspace);
+    for (size_t i = 0; i < GROUPS_PRINTED_ROWS; i++)
+        buffer_release(&groups->printed[i].text);
+    buffer_release(&groups->row);
+    buffer_release(&groups->span_fields);
+    arena_release(&groups->scratch);
+    free(groups->slots);
+}
+
+static inline const struct operand *operand_of(const struct aggregate *aggregate,
+                                               const struct group_row *row)
+{
+    return (const void *)((const char *)row + aggregate->operand_offset);
+}
+
+static struct blob *edit_spelling(struct groups *groups, uint32_t id)
+{
+    slab_reach(groups->spellings, id);
+    return slab_edit(groups->spellings, id);
+}
+
+static inline void add_row(struct groups *groups, uint32_t id, const struct group_row *row,
+                           bool is_fact)
+{
+    const struct agg_plan *plan = groups->plan;
+    struct group *group = groups_edit(groups, id);
+    group->rows++;
+    group->changes += !is_fact;
+    const struct aggregate *end = plan->aggregates + plan->aggregate_count;
+    for (const struct aggregate *aggregate = plan->aggregates; aggregate < end; aggregate++) {
+        if (aggregate->state_size)
+            aggregate_add(aggregate, group, id, operand_of(aggregate, row), is_fact);
+    }
+}
+
+/* A key prints as its first row spelled it. */
+static inline void keep_spelling(struct groups *groups, uint32_t id, const struct group_row *row)
+{
+    if (UNLIKELY(row->spelling.data) && groups_at(groups, id)->rows == 0)
+        blob_set(groups->plan->op->store, edit_spelling(groups, id), row->spelling);
+}
+
+void groups_add_row(struct groups *groups, uint32_t id, const struct group_row *row, bool is_fact)
+{
+    keep_spelling(groups, id, row);
+    add_row(groups, id, row, is_fact);
+}
+
+/* False if it can tell that the row was never added; the state is then not to be trusted. */
+static bool retract_row(struct groups *groups, uint32_t id, const struct group_row *row)
+{
+    const struct agg_plan *plan = groups->plan;
+    struct group *group = groups_edit(groups, id);
+    if (group->changes == 0)
+        return false;
+    group->rows--;
+    group->changes--;
+    const struct aggregate *end = plan->aggregates + plan->aggregate_count;
+    for (const struct aggregate *aggregate = plan->aggregates; aggregate < end; aggregate++) {
+        if (aggregate->state_size &&
+            !aggregate_retract(aggregate, group, id, operand_of(aggregate, row), group->rows))
+            return false;
+    }
+    return true;
+}
+
+enum verdict groups_update(struct groups *groups, uint32_t id, const struct step *step,
+                           struct span span, struct error *error)
+{
+    bool prints = !groups->emitter->settings.is_final;
+    struct text before = prints ? groups_row_before(groups, id, span) : (struct text){0};
+    if (step->new)
+        keep_spelling(groups, id, step->new);
+    if (step->old && !retract_row(groups, id, step->old))
+        return op_unmatched(error);
+    if (step->new)
+        add_row(groups, id, step->new, step->is_fact);
+
+    struct emit_key key = {&groups->keyspace, id, span.end_us};
+    if (prints && !groups_print_change(groups, key, before, span, error))
+        return step->new ? VERDICT_NEW_IS_BAD : VERDICT_OLD_IS_BAD;
+    if (!step->new &&groups_at(groups, id)->rows == 0)
+        groups_remove(groups, id);
+    return VERDICT_APPLIED;
+}
+
+void groups_merge(struct groups *groups, uint32_t id, uint32_t from)
+{
+    const struct agg_plan *plan = groups->plan;
+    struct group *group = groups_edit(groups, id);
+    struct group *other = groups_edit(groups, from);
+    if (group->rows == 0 && groups_spelling(groups, from)) {
+        struct blob *spelling = edit_spelling(groups, id);
+        blob_copy(plan->op->store, spelling, groups_spelling(groups, from));
+    }
+    group->rows += other->rows;
+    for (size_t i = 0; i < plan->aggregate_count; i++) {
+        if (plan->aggregates[i].state_size)
+            aggregate_merge(&plan->aggregates[i], group, id, other, from);
+    }
+}
+
+void groups_clear(struct groups *groups, uint32_t id)
+{
+    const struct agg_plan *plan = groups->plan;
+    struct group *group = groups_edit(groups, id);
+    for (size_t i = 0; i < plan->aggregate_count; i++) {
+        if (plan->aggregates[i].state_size)
+            aggregate_clear(&plan->aggregates[i], group, id);
+    }
+    group->rows = 0;
+    group->changes = 0;
+    if (groups_spelling(groups, id))
+        blob_clear(plan->op->store, edit_spelling(groups, id));
+    if (groups->printed[id % GROUPS_PRINTED_ROWS].id == id)
+        groups->printed[id % GROUPS_PRINTED_ROWS].id = NO_ID;
+}
+
+void groups_remove(struct groups *groups, uint32_t id)
+{
+    groups_clear(groups, id);
+    keyspace_remove(&groups->keyspace, id);
+}
+
+void groups_prefetch_values(const struct groups *groups, const struct step *steps,
+                            const uint32_t *likely_ids, size_t count)
+{
+    const struct agg_plan *plan = groups->plan;
+    for (size_t index = 0; index < plan->aggregate_count; index++) {
+        const struct aggregate *aggregate = &plan->aggregates[index];
+        if (!aggregate->is_distinct || !hash_index_is_large(aggregate->distinct.index))
+            continue;
+        uint32_t hashes[OP_MOST_STEPS];
+        uint32_t ids[OP_MOST_STEPS];
+        for (size_t i = 0; i < count; i++) {
+            const struct operand *operand = operand_of(aggregate, step_latest(&steps[i]));
+            hashes[i] =
+                operand->value.type == VALUE_NULL ? 1 : table_hash(likely_ids[i], &operand->key);
+        }
+        table_prefetch(&aggregate->distinct, hashes, count, ids);
+    }
+}

@@ -1,0 +1,105 @@
+/* The groups of cl-agg: their aggregates, and the row that each one prints as. */
+#pragma once
+
+#include "ops/agg_plan.h"
+#include "ops/emitter.h"
+#include "ops/window.h"
+
+/* What `prepare` makes of a row. The operands follow. */
+struct group_row {
+    struct probe key;
+    struct text spelling; /* see keys_evaluate() */
+    int64_t time_us;      /* for a window */
+};
+
+/* A slot of the keyspace. Whatever the kind of grouping adds follows, and then the aggregates. */
+struct group {
+    struct entry entry;
+    int64_t rows;
+    int64_t changes; /* how many of the rows may be retracted */
+};
+
+/* A group's row, as last printed. */
+struct printed_row {
+    uint32_t id;
+    struct span span;
+    size_t keys_size; /* of the start that does not change */
+    struct buffer text;
+};
+
+enum {
+    GROUPS_PRINTED_ROWS = 64
+};
+
+struct groups {
+    const struct agg_plan *plan;
+    struct emitter *emitter;
+    struct keyspace keyspace;
+    struct slab *spellings; /* blobs, by group id, for the few keys that need one */
+
+    /* So that a busy group's row is rendered once for each change, not twice. */
+    struct printed_row printed[GROUPS_PRINTED_ROWS];
+    struct buffer row;
+    struct value *slots;
+    struct arena scratch;
+    struct span printed_span;
+    struct buffer span_fields;
+    struct error ignored_error;
+};
+
+void groups_init(struct groups *groups, const struct agg_plan *plan, struct emitter *emitter);
+void groups_release(struct groups *groups);
+
+static inline const struct group *groups_at(const struct groups *groups, uint32_t id)
+{
+    return slab_at(groups->keyspace.table.slab, id);
+}
+
+static inline struct group *groups_edit(struct groups *groups, uint32_t id)
+{
+    return slab_edit(groups->keyspace.table.slab, id);
+}
+
+/* NULL if the key prints as its canonical form does. */
+static inline const struct blob *groups_spelling(const struct groups *groups, uint32_t id)
+{
+    if (LIKELY(id > groups->spellings->counts.last_id))
+        return NULL;
+    const struct blob *spelling = slab_at(groups->spellings, id);
+    return blob_is_empty(spelling) ? NULL : spelling;
+}
+
+/* State: groups.c */
+
+/* Applies a step that lies wholly in this group, prints the change, and removes an empty group. */
+enum verdict groups_update(struct groups *groups, uint32_t id, const struct step *step,
+                           struct span span, struct error *error);
+
+/* These only change the state. */
+void groups_add_row(struct groups *groups, uint32_t id, const struct group_row *row, bool is_fact);
+void groups_merge(struct groups *groups, uint32_t id, uint32_t from);
+
+/* Frees all that the group's slot refers to, but its key. */
+void groups_clear(struct groups *groups, uint32_t id);
+void groups_remove(struct groups *groups, uint32_t id);
+
+/* Warms the cache for applying the steps to these groups. */
+void groups_prefetch_values(const struct groups *groups, const struct step *steps,
+                            const uint32_t *likely_ids, size_t count);
+
+/* Output: groups_print.c. A span matters only with a window. */
+
+/* Gives the row that the group last printed, or no text. Call it before changing the group. */
+struct text groups_row_before(struct groups *groups, uint32_t id, struct span span);
+
+/* Prints the change from `before`, which is a delete if the group has no rows now. */
+bool groups_print_change(struct groups *groups, struct emit_key key, struct text before,
+                         struct span span, struct error *error);
+
+void groups_print_delete(struct groups *groups, struct emit_key key, struct span span);
+
+/* Prints the group's row as a fact. */
+bool groups_print_final(struct groups *groups, uint32_t id, struct span span, struct error *error);
+
+/* Call it after the store has been rolled back. */
+void groups_forget_printed(struct groups *groups);

@@ -1,0 +1,37 @@
+/* cl-agg: keeps aggregates by key up to date. Holds one entry for each group. */
+#include "ops/agg.h"
+#include "runtime/emit_options.h"
+#include "runtime/tool.h"
+
+int main(int argc, char **argv)
+{
+    struct agg_settings settings = {0};
+    const struct option_row options[] = {
+        {'k', "key", "LIST", "group by these expressions, each with an optional 'as name'",
+         .string = &settings.keys},
+        {'s', "select", "LIST", "the aggregates, such as 'count(*) as n, sum(price) as total'",
+         .string = &settings.select},
+        {0, "window", "WINDOW",
+         "also group by 'tumble(T, 1m)', 'hop(T, 10s, 1m)', 'cumulate(T, 10s, 1m)' or "
+         "'session(T, 30s)', where T is a time",
+         .string = &settings.window},
+        {0, "ttl", "TIME", "forget a group that has been idle this long, such as 1h",
+         .duration_ms = &settings.ttl_ms, .least = 1},
+        {0},
+    };
+    struct tool tool = {
+        .name = "cl-agg",
+        .synopsis = "[-k LIST] -s LIST [options] [FILE...]",
+        .summary = "Aggregate rows by key, and print each change to the results.",
+        .example = "cl-gen clicks -n 1000 | cl-agg -k behavior -s 'count(*) as n' --final",
+        .options = options,
+        .shared_options = emit_options(&settings.emit),
+    };
+    tool_start(&tool, argc, argv);
+
+    struct error error;
+    struct op *op = agg_new(&settings, &error);
+    if (!op)
+        tool_die_usage(&tool, "%s", error.text);
+    return (int)tool_run(&tool, op, NULL, NULL);
+}
