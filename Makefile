@@ -3,7 +3,7 @@ CFLAGS ?= -O2 -g -flto=auto
 BUILD ?= build/release
 BIN ?= bin
 
-LIBRARIES = libcjson libpcre2-8 gmp
+LIBRARIES = libcjson libpcre2-8 gmp nettle
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
 INCLUDES := -D_GNU_SOURCE -Icommon $(shell pkg-config --cflags $(LIBRARIES) libxxhash rdkafka)
 # --as-needed keeps librdkafka, and its start-up time, out of the tools that do not call it.
