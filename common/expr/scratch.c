@@ -94,3 +94,13 @@ struct value scratch_finish_nested(const struct call *call)
     buffer_append_byte(&own.text, is_array ? ']' : '}');
     return scratch_finish(call, is_array ? VALUE_ARRAY : VALUE_OBJECT);
 }
+
+struct value scratch_string_from_bytes(const struct call *call, struct text bytes)
+{
+    if (utf8_valid_size(bytes) == bytes.size)
+        return characters_value(bytes);
+    struct buffer *out = scratch_begin();
+    value_write_string(out, bytes);
+    buffer_commit(out, value_unescape(out->data, (struct text){out->data + 1, out->size - 2}));
+    return scratch_finish(call, VALUE_STRING);
+}

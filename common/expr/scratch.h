@@ -33,3 +33,6 @@ struct buffer *scratch_begin_nested(char bracket);
 void scratch_append_element(struct buffer *out, struct value element);
 void scratch_append_member(struct buffer *out, struct value name, struct value value);
 struct value scratch_finish_nested(const struct call *call);
+
+/* A string of any padded bytes in the call's arena; those that are not UTF-8 become U+FFFD. */
+struct value scratch_string_from_bytes(const struct call *call, struct text bytes);
