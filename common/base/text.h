@@ -85,8 +85,10 @@ static inline bool text_equal_padded(struct text a, struct text b)
 /* Copies padded text to padded room and returns its end. Short text takes two fixed moves. */
 static inline char *text_copy_padded(char *to, struct text from)
 {
-    if (from.size <= 32)
-        memcpy(to, from.data, 32);
+    /* In an arena, the room may lie within the text's padding: load first, then store. */
+    char chunk[32];
+    if (from.size <= sizeof chunk)
+        memcpy(to, memcpy(chunk, from.data, sizeof chunk), sizeof chunk);
     else
         memcpy(to, from.data, from.size);
     return to + from.size;
