@@ -106,6 +106,20 @@ static struct value apply_split_index(const struct call *call)
     return value_null();
 }
 
+/* A number in place of the separator is its ASCII code. */
+static bool prepare_split_index(struct node *node, struct expr_scope *scope, struct error *error)
+{
+    struct value code = node->operands[1].node->constant;
+    if (code.type != VALUE_DECIMAL)
+        return true;
+    if (code.scale != 0 || code.integer < 1 || code.integer > INT8_MAX)
+        return error_set(error, "the separator is neither a string nor an ASCII code");
+    char separator = (char)code.integer;
+    node->operands[1].constant =
+        characters_value(arena_copy(&scope->arena, (struct text){&separator, 1}));
+    return true;
+}
+
 static struct value apply_split(const struct call *call)
 {
     struct text rest = call->arguments[0].size ? call_text(call, 0) : (struct text){0};
@@ -123,7 +137,7 @@ const struct function search_functions[] = {
     {"endswith", "ss", .apply = apply_ends_with},
     {"replace", "sss", .apply = apply_replace},
     {"translate", "ssS", .apply = apply_translate},
-    {"split_index", "ssi", .apply = apply_split_index},
+    {"split_index", "ssi", apply_split_index, .prepare = prepare_split_index},
     {"split", "ss", .apply = apply_split},
     {0},
 };

@@ -70,7 +70,10 @@ static struct value read_standard(const struct call *call)
     return time.type == VALUE_ERROR ? call_blame(call, 0) : time;
 }
 
-/* TO_TIMESTAMP keeps the clock's reading, and tries the standard form where the pattern fails. */
+/*
+ * As in Flink, TO_TIMESTAMP differs from the others: it ignores an offset, takes February 30 for
+ * the month's last day, wants the whole text read, and tries the standard form if that fails.
+ */
 static struct value read_by_pattern(const struct call *call, bool is_to_timestamp)
 {
     const struct time_pattern *pattern = pattern_of(call);
@@ -78,7 +81,8 @@ static struct value read_by_pattern(const struct call *call, bool is_to_timestam
         return value_error();
     struct text text = value_text(cast_to_string(call->arguments[0], call->arena));
     struct time_reading reading;
-    if (!time_pattern_read(pattern, text, &reading) || (is_to_timestamp && !reading.is_whole)) {
+    if (!time_pattern_read(pattern, text, &reading) ||
+        (is_to_timestamp ? !reading.is_whole : reading.is_short_month)) {
         struct value time = is_to_timestamp ? temporal_parse(text) : value_error();
         return time.type == VALUE_ERROR ? value_null() : time;
     }
@@ -95,9 +99,20 @@ static struct value read_time(const struct call *call, bool is_to_timestamp)
 static struct value apply_to_timestamp(const struct call *call)
 {
     struct value time = read_time(call, true);
+    if (time.type == VALUE_NULL && call->count == 1)
+        time = read_by_pattern(call, true);
     if (is_null_or_error(time))
         return time;
     return temporal_value(VALUE_TIMESTAMP, cut_to(temporal_wall_us(time), US_PER_MS));
+}
+
+static bool prepare_to_timestamp(struct node *node, struct expr_scope *scope, struct error *error)
+{
+    if (node->count > 1)
+        return prepare_pattern(node, scope, error);
+    struct text standard = arena_copy(&scope->arena, TEXT("yyyy-MM-dd HH:mm:ss"));
+    node->prepared = time_pattern_compile(standard, &scope->arena, error);
+    return true;
 }
 
 static struct value apply_to_date(const struct call *call)
@@ -228,7 +243,7 @@ static struct value apply_clock(const struct call *call)
 }
 
 const struct function time_conversion_functions[] = {
-    {"to_timestamp", "v|s", apply_to_timestamp, .prepare = prepare_pattern},
+    {"to_timestamp", "v|s", apply_to_timestamp, .prepare = prepare_to_timestamp},
     {"to_timestamp_ltz", "v|vs", apply_to_timestamp_ltz, .prepare = prepare_pattern},
     {"to_date", "v|s", apply_to_date, .prepare = prepare_pattern},
     {"unix_timestamp", "|vs", apply_unix_timestamp, .prepare = prepare_unix_timestamp},

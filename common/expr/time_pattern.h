@@ -30,7 +30,8 @@ struct time_reading {
     int64_t wall_us;
     int64_t offset_us;
     bool has_offset;
-    bool is_whole; /* no text was left over */
+    bool is_whole;       /* no text was left over */
+    bool is_short_month; /* it lacks the day, 29 to 31, so its last day was taken */
 };
 
 /* Reads the start of the text. What the pattern leaves out is taken from 1970-01-01 00:00:00. */

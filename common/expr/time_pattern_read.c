@@ -145,7 +145,6 @@ static bool take_step(struct reader *reader, struct time_step step, uint32_t mos
     }
 }
 
-/* As in Java, a day up to 31 that the month lacks means its last day. */
 static bool resolve(struct reader *reader)
 {
     struct date date = reader->date;
@@ -153,6 +152,7 @@ static bool resolve(struct reader *reader)
         date.day > 31)
         return false;
     int length = calendar_month_length(date.year, date.month);
+    reader->reading.is_short_month = date.day > length;
     date.day = date.day < length ? date.day : length;
     int64_t days = calendar_days(date);
     if (reader->day_of_year) {
