@@ -216,18 +216,29 @@ static struct value run_between(const struct expr *expr, const struct eval *eval
     return value_boolean(!is_outside);
 }
 
-static struct value search_operands(const struct node *node, struct value subject,
-                                    const struct eval *eval)
+struct value comparison_is_among(struct value subject, const struct node *node,
+                                 const struct operand *choices, size_t count,
+                                 const struct eval *eval)
 {
+    if (is_null_or_error(subject))
+        return subject;
     struct value result = value_boolean(false);
-    for (size_t i = 1; i < node->count; i++) {
-        enum order order = order_against(node, subject, i, eval);
+    for (size_t i = 0; i < count; i++) {
+        struct value choice = operand_eval(&choices[i], eval);
+        enum order order = comparison_order(subject, node, choice, choices[i].node, eval);
         if (order == ORDER_EQUAL || order == ORDER_FAILED)
             return verdict(order, ORDER_EQUAL);
         if (order == ORDER_UNKNOWN)
             result = value_null();
     }
     return result;
+}
+
+static struct value search_operands(const struct node *node, struct value subject,
+                                    const struct eval *eval)
+{
+    return comparison_is_among(subject, node->operands[0].node, node->operands + 1, node->count - 1,
+                               eval);
 }
 
 static struct value run_in(const struct expr *expr, const struct eval *eval)

@@ -15,3 +15,8 @@ enum order {
 /* The nodes name the values in an error. A value may be VALUE_ERROR, which fails. */
 enum order comparison_order(struct value a, const struct node *left, struct value b,
                             const struct node *right, const struct eval *eval);
+
+/* The result of `subject IN (choices)`. */
+struct value comparison_is_among(struct value subject, const struct node *node,
+                                 const struct operand *choices, size_t count,
+                                 const struct eval *eval);

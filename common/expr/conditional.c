@@ -60,19 +60,19 @@ static struct value run_case(const struct expr *expr, const struct eval *eval)
     return operand_eval(&node->operands[last], eval);
 }
 
+/* Each `any of` only holds the values after one WHEN, which are read from here. */
 static struct value run_case_of(const struct expr *expr, const struct eval *eval)
 {
     const struct operand *operands = node_of(expr)->operands;
     size_t last = node_of(expr)->count - 1;
     struct value subject = operand_eval(&operands[0], eval);
-    if (subject.type == VALUE_ERROR)
-        return subject;
     for (size_t i = 1; i < last; i += 2) {
-        enum order order = comparison_order(
-            subject, operands[0].node, operand_eval(&operands[i], eval), operands[i].node, eval);
-        if (order == ORDER_FAILED)
-            return value_error();
-        if (order == ORDER_EQUAL)
+        const struct node *choices = operands[i].node;
+        struct value is_chosen =
+            comparison_is_among(subject, operands[0].node, choices->operands, choices->count, eval);
+        if (is_chosen.type == VALUE_ERROR)
+            return is_chosen;
+        if (is_true(is_chosen))
             return operand_eval(&operands[i + 1], eval);
     }
     return operand_eval(&operands[last], eval);
@@ -131,6 +131,7 @@ const struct function conditional_functions[] = {
     {"is false", "B", .apply = apply_is_truth, .variant = false},
     {"case", "VVV*", .run = run_case},
     {"case of", "VVVV*", .run = run_case_of},
+    {"any of", "V*", .run = run_coalesce},
     {"if", "BVV", .run = run_case},
     {"coalesce", "V*", .run = run_coalesce},
     {"ifnull", "VV", .run = run_coalesce},

@@ -6,7 +6,7 @@ static const struct function *const families[] = {
     arithmetic_functions, array_functions,       cast_functions,
     comparison_functions, conditional_functions, encoding_functions,
     json_functions,       letter_case_functions, like_functions,
-    math_functions,       object_functions,      regexp_functions,
+    math_functions,       object_functions,      regex_functions,
     search_functions,     string_functions,      time_conversion_functions,
     time_functions,       url_functions,
 };

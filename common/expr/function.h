@@ -55,7 +55,7 @@ extern const struct function letter_case_functions[];
 extern const struct function like_functions[];
 extern const struct function math_functions[];
 extern const struct function object_functions[];
-extern const struct function regexp_functions[];
+extern const struct function regex_functions[];
 extern const struct function search_functions[];
 extern const struct function string_functions[];
 extern const struct function time_conversion_functions[];

@@ -5,7 +5,7 @@
  *
  *   x IS NOT NULL                      not(`is null`(x))
  *   CASE WHEN c THEN r END             case(c, r, NULL)
- *   CASE x WHEN v THEN r ELSE e END    `case of`(x, v, r, e)
+ *   CASE x WHEN v THEN r ELSE e END    `case of`(x, `any of`(v), r, e)
  *   CAST(x AS DECIMAL(10, 2))          cast(x, 'decimal', 10, 2)
  *   EXTRACT(YEAR FROM t)               extract('year', t)
  *   FLOOR(t TO HOUR)                   `floor to`('hour', t)

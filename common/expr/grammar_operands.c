@@ -1,14 +1,23 @@
 /* Names, calls, CASE and constructors. */
 #include "expr/grammar.h"
 
+static struct syntax *parse_choices(struct parser *parser)
+{
+    struct syntax *choices = grammar_call(parser, "any of", NULL, parser->token.text.data);
+    grammar_add_list(parser, choices);
+    return choices;
+}
+
 static struct syntax *parse_case(struct parser *parser, const char *start)
 {
     struct syntax *choice = parser_at(parser, "when")
                                 ? grammar_call(parser, "case", NULL, start)
                                 : grammar_call(parser, "case of", parser_expression(parser), start);
+    bool has_subject = choice->argument_count > 0;
     do {
         parser_expect(parser, "WHEN");
-        grammar_add_expression(parser, choice);
+        grammar_add(parser, choice,
+                    has_subject ? parse_choices(parser) : parser_expression(parser));
         parser_expect(parser, "THEN");
         grammar_add_expression(parser, choice);
     } while (parser_at(parser, "when"));

@@ -8,6 +8,7 @@ struct regex_memory;
 
 /* Returns NULL with an error. One that is used for many rows is compiled to machine code. */
 struct regex *regex_new(struct text pattern, bool is_reused, struct error *error);
+struct regex *regex_new_java(struct text pattern, bool is_reused, struct error *error);
 void regex_free(void *regex);
 size_t regex_group_count(const struct regex *regex); /* with the whole match, as group 0 */
 void regex_memory_free(struct regex_memory *memory);

@@ -81,7 +81,7 @@ static struct value apply_regexp(const struct call *call)
 {
     struct regex *for_this_row = NULL;
     if (!call->node->prepared &&
-        !(for_this_row = regex_new(call_text(call, 1), false, call->error)))
+        !(for_this_row = regex_new_java(call_text(call, 1), false, call->error)))
         return call_fail(call, "%s", call->error->text);
     struct regex_search search = {
         .call = call,
@@ -98,14 +98,14 @@ static bool prepare_regexp(struct node *node, struct expr_scope *scope, struct e
 {
     if (!node_has_constant(node, 1))
         return true;
-    struct regex *regex = regex_new(value_text(node->operands[1].constant), true, error);
+    struct regex *regex = regex_new_java(value_text(node->operands[1].constant), true, error);
     if (regex)
         expr_scope_own(scope, regex_free, regex);
     node->prepared = regex;
     return regex != NULL;
 }
 
-const struct function regexp_functions[] = {
+const struct function regex_functions[] = {
     {"regexp", "ss", apply_regexp, .prepare = prepare_regexp, .variant = TEST},
     {"regexp_count", "ss", apply_regexp, .prepare = prepare_regexp, .variant = COUNT},
     {"regexp_instr", "ss", apply_regexp, .prepare = prepare_regexp, .variant = POSITION},
