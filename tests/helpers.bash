@@ -89,3 +89,21 @@ given() {
 pipeline() {
     bash -o pipefail -c "$1"
 }
+
+# numbered FIRST LAST: prints {"n":FIRST} to {"n":LAST}.
+numbered() {
+    seq -f '{"n":%.0f}' "$1" "$2"
+}
+
+# background COMMAND...: starts it, and sets $!. A file that uses it calls end_background in teardown.
+background() {
+    "$@" <&0 3>&- &
+    background_pids+=($!)
+}
+
+end_background() {
+    local pid
+    for pid in $(jobs -p); do
+        [[ " ${background_pids[*]} " != *" $pid "* ]] || kill "$pid" 2>/dev/null || true
+    done
+}

@@ -19,8 +19,12 @@ bool consumer_load_settings(struct kafka_settings *settings, struct error *error
         /* A fetch for idle partitions holds up every other request to its broker this long. */
         {"fetch.wait.max.ms", "100"},
         {"fetch.error.backoff.ms", "100"},
-        {"fetch.max.bytes", "4194304"},
-        {"queued.min.messages", "50000"},
+        /*
+         * Small steps are twice as fast as the defaults: the messages stay in the cache, and one
+         * thread seldom frees them while the other allocates.
+         */
+        {"fetch.max.bytes", "1048576"},
+        {"queued.min.messages", "5000"},
         {"queued.max.messages.kbytes", "16384"},
         /* Otherwise it follows fetch.max.bytes, and a larger message could never arrive. */
         {"receive.message.max.bytes", "200000000"},
@@ -100,7 +104,8 @@ struct partition *consumer_add(struct consumer *consumer, struct consumed_topic 
                                int32_t number)
 {
     struct partition *partition = memory_new(sizeof *partition);
-    *partition = (struct partition){.topic = &topic->topic, .number = number};
+    *partition = (struct partition){
+        .topic = &topic->topic, .number = number, .index = consumer->partition_count};
     while (topic->known_count <= number) {
         topic->partitions = memory_grow_array(topic->partitions, (size_t)topic->known_count,
                                               sizeof(struct partition *));
@@ -232,6 +237,12 @@ void consumer_check_position(struct consumer *consumer, struct partition *partit
     if (!rd_kafka_position(consumer->client.handle, list) && list->elems->offset >= partition->end)
         stop(consumer, partition);
     kafka_offsets_free(list);
+}
+
+void consumer_check_positions(struct consumer *consumer)
+{
+    for (size_t i = 0; i < consumer->partition_count; i++)
+        consumer_check_position(consumer, consumer->partitions[i]);
 }
 
 /*

@@ -12,7 +12,8 @@
 struct partition {
     const struct kafka_topic *topic;
     int32_t number;
-    int64_t end; /* where fetching stops, or PARTITION_ENDLESS */
+    size_t index; /* among the consumer's partitions */
+    int64_t end;  /* where fetching stops, or PARTITION_ENDLESS */
     bool is_fetching;
     bool has_caught_up;
 };
@@ -76,6 +77,7 @@ void consumer_copy(const struct consumer *consumer, const struct partition *part
 
 /* Stops a partition if only transaction markers stood before its end. Its queue must be empty. */
 void consumer_check_position(struct consumer *consumer, struct partition *partition);
+void consumer_check_positions(struct consumer *consumer);
 
 /* Call it after taking from the queues, so that fetching goes on as soon as there is room. */
 void consumer_wake(struct consumer *consumer);

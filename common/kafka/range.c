@@ -133,8 +133,6 @@ static bool find_starts(struct search *search, struct error *error)
         struct range *range = &search->ranges[i];
         if (from->kind == BOUND_LATEST)
             range->start = search->latest->elems[i].offset;
-        else if (from->kind == BOUND_COUNT)
-            range->start = range->end - least(from->number, range->end - range->start);
         else if (from->kind == BOUND_OFFSET && !start_at_offset(search, i, from->number, error))
             return false;
     }

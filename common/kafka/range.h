@@ -15,7 +15,10 @@ struct range {
     int64_t end; /* exclusive */
 };
 
-/* Fills in a range for each of the partitions. For a group, the client must have its group.id. */
+/*
+ * Fills in a range for each of the partitions. For a group, the client must have its group.id. For
+ * a count, the range starts at the oldest message: tail_find() does the rest.
+ */
 bool ranges_find(struct range *ranges, struct kafka_client *client,
                  const rd_kafka_topic_partition_list_t *partitions,
                  const struct range_request *request, struct error *error);

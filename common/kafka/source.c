@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "kafka/merge.h"
+#include "kafka/tail.h"
 
 enum {
     MESSAGES_AT_ONCE = 256
@@ -56,8 +57,8 @@ static enum source_status read_as_arrived(struct consumer *consumer, struct chun
     if (count < 0)
         return SOURCE_FAILED;
     consumer_wake(consumer);
-    for (size_t i = 0; i < consumer->partition_count && chunk->text.size == 0; i++)
-        consumer_check_position(consumer, consumer->partitions[i]);
+    if (chunk->text.size == 0)
+        consumer_check_positions(consumer);
     return consumer->fetching_count ? SOURCE_MORE : SOURCE_ENDED;
 }
 
@@ -113,6 +114,12 @@ static bool start_partitions(struct consumer *consumer, const struct kafka_sourc
                                           consumer->partitions[i]->number);
     struct range *ranges = memory_new(count * sizeof *ranges);
     bool is_good = ranges_find(ranges, &consumer->client, list, &options->range, error);
+    if (is_good && options->range.from.kind == BOUND_COUNT)
+        is_good = tail_find(consumer, ranges, options->range.from.number, error);
+    if (is_good && options->is_ordered) {
+        rd_kafka_queue_destroy(consumer->queue);
+        consumer->queue = NULL;
+    }
     for (size_t i = 0; i < count && is_good; i++)
         is_good = consumer_start(consumer, consumer->partitions[i], ranges[i].start,
                                  options->is_bounded ? ranges[i].end : PARTITION_ENDLESS, error);
@@ -136,13 +143,14 @@ static bool start(struct kafka_source *kafka, struct kafka_settings *settings,
         !add_partitions(consumer, options->partition, error))
         return false;
     consumer->wants_meta = options->wants_meta;
+    consumer->queue = rd_kafka_queue_new(consumer->client.handle);
+    if (!start_partitions(consumer, options, error))
+        return false;
     consumer->takes_new_partitions =
         !options->is_bounded && options->partition == SOURCE_NO_PARTITION;
     if (options->is_ordered)
         merge_init(&kafka->merge, consumer);
-    else
-        consumer->queue = rd_kafka_queue_new(consumer->client.handle);
-    return start_partitions(consumer, options, error);
+    return true;
 }
 
 struct source *kafka_source_new(struct kafka_settings *settings,

@@ -80,6 +80,8 @@ int64_t kafka_topic_size_limit(const struct kafka_topic *topic, struct kafka_cli
     rd_kafka_ConfigResource_t *resource =
         rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic->name);
     struct request request = request_begin(client, QUESTION_TIMEOUT_MS);
+    /* Any broker knows, and the embedded cluster has no controller to ask. */
+    rd_kafka_AdminOptions_set_broker(request.options, topic->first_leader, NULL, 0);
     rd_kafka_DescribeConfigs(client->handle, &resource, 1, request.options, request.replies);
     rd_kafka_ConfigResource_destroy(resource);
 
@@ -109,6 +111,8 @@ static rd_kafka_resp_err_t take_metadata(struct kafka_topic *topic,
         metadata->topic_cnt ? metadata->topics->err : RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
     if (!code && metadata->topics->partition_cnt == 0)
         code = RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
+    if (!code)
+        topic->first_leader = metadata->topics->partitions->leader;
     if (!code && metadata->topics->partition_cnt > topic->partition_count)
         topic->partition_count = metadata->topics->partition_cnt;
     rd_kafka_metadata_destroy(metadata);

@@ -7,6 +7,7 @@ struct kafka_topic {
     rd_kafka_topic_t *handle;
     const char *name; /* the handle's own copy */
     int32_t partition_count;
+    int32_t first_leader; /* a broker that has the topic */
 };
 
 /* How to make a topic that is missing. */

@@ -1,0 +1,110 @@
+#!/usr/bin/env bats
+# A broker that dies, comes back, or asks for a login. These tests have one of their own.
+
+load helpers
+load kafka
+
+broker() {
+    CL_KAFKA_DIR=$BATS_FILE_TMPDIR/kafka "$ROOT/scripts/kafka" "$1"
+}
+
+setup_file() {
+    CL_BROKERS=$(broker start)
+    export CL_BROKERS
+}
+
+teardown_file() {
+    broker stop
+}
+
+# assert_said FILE PATTERN: its last line matches. librdkafka's own words vary with the moment.
+assert_said() {
+    # shellcheck disable=SC2053 # it is a pattern
+    [[ $(tail -n 1 "$1") == $2 ]] || assert_equal "$(<"$1")" "$2"
+}
+
+# ends_with STATUS PID
+ends_with() {
+    local status=0
+    wait "$2" || status=$?
+    assert_equal "status $status" "status $1"
+}
+
+@test "a dead broker fails a run at its start, or after --timeout; one that comes back loses nothing" {
+    topic "$IN"
+    topic "$OUT"
+    mkfifo patient hasty
+    background cl-read -t "$IN" -c 3 --timeout 5m >patient.out 2>patient-reader.err
+    local patient_reader=$!
+    background cl-read -t "$IN" --timeout 1s >hasty.out 2>hasty-reader.err
+    local hasty_reader=$!
+    background cl-write -t "$IN" --timeout 5m patient 2>patient-writer.err
+    local patient_writer=$!
+    background cl-write -t "$OUT" --timeout 1s hasty 2>hasty-writer.err
+    local hasty_writer=$!
+    exec {patient}>patient {hasty}>hasty
+    numbered 1 1 >&"$patient"
+    wait_until has_lines patient.out 1
+    wait_until has_lines hasty.out 1
+
+    broker kill
+    numbered 2 3 >&"$patient"
+    numbered 1 2 >&"$hasty"
+    exec {patient}>&- {hasty}>&-
+    background cl-write -t "$OUT" /dev/null 2>late-writer.err
+    local late_writer=$!
+    try cl-read -t "$IN"
+    local refused="cannot reach $CL_BROKERS: $CL_BROKERS/bootstrap: Connect to ipv4#$CL_BROKERS failed: Connection refused"
+    assert_exit 1 "cl-read: $refused"
+    ends_with 1 "$late_writer"
+    assert_said late-writer.err "cl-write: $refused"
+    ends_with 1 "$hasty_writer"
+    assert_said hasty-writer.err "cl-write: no answer from $CL_BROKERS for 1s: *; messages not acknowledged: 2"
+    ends_with 1 "$hasty_reader"
+    assert_said hasty-reader.err "cl-read: no answer from $CL_BROKERS for 1s: *"
+    wait_until has_lines patient-writer.err 1
+    assert_said patient-writer.err "cl-write: no answer from $CL_BROKERS; trying for up to 300s"
+
+    broker start
+    ends_with 0 "$patient_writer"
+    ends_with 0 "$patient_reader"
+    assert_said patient-writer.err "cl-write: $CL_BROKERS is answering again"
+    assert_equal "$(<patient.out)" "$(numbered 1 3)"
+    assert_equal "$(consume "$IN")" "$(numbered 1 3)"
+}
+
+@test "TLS and a SASL login work, and a wrong password is not repeated" {
+    local settings=$BATS_FILE_TMPDIR/kafka/server.properties
+    openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 \
+        -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out ca.pem 2>/dev/null
+    cat key.pem ca.pem >"$BATS_FILE_TMPDIR/broker.pem"
+    broker kill
+    sed -i 's/PLAINTEXT:/SASL_SSL:/' "$settings"
+    cat >>"$settings" <<END
+inter.broker.listener.name=SASL_SSL
+listener.security.protocol.map=SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT
+sasl.enabled.mechanisms=PLAIN
+sasl.mechanism.inter.broker.protocol=PLAIN
+listener.name.sasl_ssl.plain.sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required username="app" password="right" user_app="right";
+ssl.keystore.type=PEM
+ssl.keystore.location=$BATS_FILE_TMPDIR/broker.pem
+ssl.truststore.type=PEM
+ssl.truststore.location=$PWD/ca.pem
+END
+    broker start
+    cat >login <<'END'
+security.protocol=SASL_SSL
+sasl.mechanism=PLAIN
+sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required \
+    username="app" \
+    password="right";
+END
+    cl-gen clicks -n 50000 >clicks
+    cl-write -F login -X ssl.ca.location=ca.pem -t "$OUT" --create 1 clicks
+    cl-read -F login -X ssl.ca.location=ca.pem -t "$OUT" -e | cmp - clicks
+
+    try cl-read -F login -X ssl.ca.location=ca.pem -X sasl.password=hunter2 -t "$OUT"
+    assert_exit 1 "cl-read: cannot reach $CL_BROKERS: sasl_ssl://$CL_BROKERS/bootstrap: SASL authentication error: Authentication failed: Invalid username or password"
+    run -1 cl-read -F login -t "$OUT"
+    [[ $output == *'certificate verify failed'* ]]
+}
