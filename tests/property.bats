@@ -1,0 +1,10 @@
+#!/usr/bin/env bats
+# CL_TEST_EFFORT=50 tries fifty times as many cases, and CL_TEST_SEED chooses other ones.
+
+load helpers
+
+@test "random pipelines over random changes agree with SQLite" {
+    local cases=$((150 * ${CL_TEST_EFFORT:-1}))
+    try python3 -B "$ROOT/tests/property" --seed "${CL_TEST_SEED:-1}" --cases "$cases"
+    assert_prints "$cases pipelines agree with SQLite"
+}
