@@ -101,7 +101,7 @@ def check_seed(seed):
     """Returns a report if the seed's case fails."""
     rng = random.Random(seed)
     stream = streams.Stream(rng, rng.choice([rng.randrange(12)] + [30, 80] * 4 + [600]))
-    pipeline = random_pipeline(rng, streams.COLUMNS)
+    pipeline = random_pipeline(rng, streams.COLUMNS, stream.fact_share == 1)
     variants = [
         shell_command(pipeline, f"CL_CHUNK_BYTES={rng.choice([1, 100, 700])} ", " --threads 3"),
         shell_command(pipeline, "CL_SCANNER=portable "),

@@ -3,6 +3,7 @@
 import math
 import sqlite3
 import statistics
+from datetime import datetime, timedelta
 from decimal import Decimal
 
 from changelog import require
@@ -49,6 +50,11 @@ def aggregate_class(function):
     return Aggregate
 
 
+def time_text(milliseconds):
+    time = datetime(1970, 1, 1) + timedelta(milliseconds=milliseconds)
+    return f"{time:%Y-%m-%d %H:%M:%S.%f}".rstrip("0").rstrip(".")
+
+
 def to_sqlite(value):
     if isinstance(value, Decimal):
         return int(value) if value == value.to_integral_value() else float(value)
@@ -65,6 +71,7 @@ class Reference:
         self.database = sqlite3.connect(":memory:")
         # The data has two decimals, so rounding takes away all the error of binary arithmetic.
         self.database.create_function("exact", 1, lambda value: value and round(value, 4))
+        self.database.create_function("time_text", 1, time_text)
         for name, function in AGGREGATES.items():
             self.database.create_aggregate(name, -1, aggregate_class(function))
         self.database.execute(f"CREATE TABLE input (arrival, {', '.join(self.names)})")

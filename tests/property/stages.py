@@ -1,8 +1,10 @@
 """Random stages. Each is a command, and the SQL that it must equal over the table `input`."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import expressions
+import windows
 from expressions import Expression
 from streams import ANY, NUMBER, ROUGH, STRING
 
@@ -76,6 +78,21 @@ def agg_stages(rng, columns, prefix):
     return [aggregation(rng, keys, results)]
 
 
+def window_agg_stages(rng, columns, prefix, has_only_facts):
+    keys = named(prefix + "k", some(rng, [0, 1, 1], expressions.scalar, columns))
+    results = named(prefix, some(rng, [1, 2, 4], expressions.aggregate, columns))
+    window, windowed_sql = windows.random_window(rng, columns, keys, has_only_facts=has_only_facts)
+    bounds = {
+        "window_start": Expression("", "time_text(start)", STRING),
+        "window_end": Expression("", "time_text(stop)", STRING),
+    }
+    command = ["cl-agg", "--window", window, "-s", text_list(results)]
+    command += ["-k", text_list(keys)] if keys else []
+    items = bounds | keys | results
+    sql = f"SELECT {sql_list(items)} FROM windowed GROUP BY {', '.join(['start', 'stop', *keys])}"
+    return [maybe_final(rng, Stage(command, windowed_sql + sql, kinds(items)))]
+
+
 def arrival_agg_stages(rng, columns, prefix):
     """These aggregates retract the oldest equal value, so rows are first cut down to that value."""
     key, value = prefix + "key", prefix + "value"
@@ -125,14 +142,13 @@ def dedup_stages(rng, columns, _prefix):
     return [stage]
 
 
-MAKERS = [filter_stages, arrival_agg_stages, dedup_stages] + [agg_stages, topn_stages] * 2
-
-
-def random_pipeline(rng, columns):
+def random_pipeline(rng, columns, has_only_facts):
     pipeline = []
     for prefix in "pqrs"[: rng.randint(1, 4)]:
-        pipeline += rng.choice(MAKERS)(rng, columns, prefix)
-        columns = pipeline[-1].columns
+        window_stages = partial(window_agg_stages, has_only_facts=has_only_facts)
+        makers = [filter_stages, arrival_agg_stages, window_stages, dedup_stages]
+        pipeline += rng.choice(makers + [agg_stages, topn_stages] * 2)(rng, columns, prefix)
+        columns, has_only_facts = pipeline[-1].columns, pipeline[-1].is_final
         if pipeline[-1].upsert_key or set(columns.values()) == {ROUGH}:
             break
     return pipeline
