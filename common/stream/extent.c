@@ -81,13 +81,15 @@ static size_t take_byte(struct extent *extent, char byte, size_t offset)
             start_line(extent, byte, offset);
         if (extent->is_broken)
             return extent->stray;
+        if (extent->has_closed) {
+            extent->ends_with_line = true;
+            return byte == '{' ? offset : 0;
+        }
         if (extent->depth == 0 && offset && (byte == ',' || byte == ']'))
             return offset;
-        if (take_structure_byte(extent, byte)) {
-            if (extent->is_element || extent->newline)
-                return offset + 1;
-            extent->ends_with_line = true;
-        }
+        extent->has_closed = take_structure_byte(extent, byte);
+        if (extent->has_closed && (extent->is_element || extent->newline))
+            return offset + 1;
     }
     return 0;
 }

@@ -23,6 +23,7 @@ struct extent {
     bool is_in_string;
     bool is_escaped;
     bool is_broken;
+    bool has_closed;
     bool ends_with_line;
     char closers[VALUE_MAX_DEPTH];
 };
@@ -32,6 +33,6 @@ void extent_init(struct extent *extent, size_t own_indent, bool is_element);
 /*
  * Gives the size of the document that the text starts with, or 0 if that takes more text. Each call
  * gets the same text, perhaps longer. Outside an array, a document that closes on its first line
- * takes the rest of the line with it.
+ * takes the rest of the line with it, unless another object starts there.
  */
 size_t extent_find(struct extent *extent, struct text text, bool is_all_there_is);

@@ -47,6 +47,19 @@ static enum progress fail(const struct splitter *splitter, const char *cause, st
     return PROGRESS_FAILED;
 }
 
+/* Never wrong when it says no. The line starts with a brace. */
+static bool may_hold_two_objects(const char *line, const char *end)
+{
+    for (const char *at = line; (at = memchr(at + 1, '{', (size_t)(end - at - 1)));) {
+        const char *before = at - 1;
+        while (text_is_space(*before))
+            before--;
+        if (*before == '}')
+            return true;
+    }
+    return false;
+}
+
 /*
  * The shortcut for JSON Lines. No JSON has `}` and then `{` with only a line end between them, so
  * such a line needs no look inside.
@@ -61,7 +74,7 @@ static void split_plain_lines(struct splitter *splitter, struct chunk *chunk)
         if (!newline || newline + 1 == end || newline[1] != '{' || newline - at > LINE_MAX_SIZE)
             break;
         const char *last = newline - 1 - (newline[-1] == '\r');
-        if (*last != '}')
+        if (*last != '}' || may_hold_two_objects(at, newline))
             break;
         add_message(splitter, chunk, text_between(at, last + 1), line++);
         at = newline + 1;

@@ -1,5 +1,5 @@
 /*
- * Cuts the bytes of one file into messages: its lines, its objects that span lines, and the
+ * Cuts the bytes of one file into messages: its lines, its objects that span or share lines, and the
  * elements of its top-level arrays. It holds one message at a time, however large the file or the
  * array, and its answers do not depend on how the bytes arrive.
  *
