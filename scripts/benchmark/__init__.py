@@ -1,0 +1,1 @@
+"""The parts of scripts/bench. To add a row, edit groups.py."""

@@ -1,0 +1,79 @@
+"""Decides whether two outputs hold the same table, whatever the order of their rows."""
+
+import json
+from collections import Counter
+from pathlib import Path
+
+from . import peers, shell
+from .model import Failure
+
+# The peers add doubles, in any order, where we add exact decimals.
+RELATIVE_ERROR = 1e-11
+ABSOLUTE_ERROR = 1e-6
+
+
+def first_line(path: Path) -> bytes:
+    with path.open("rb") as lines:
+        return lines.readline()
+
+
+def fold(path: Path) -> None:
+    """Replaces a changelog with the rows that it leaves."""
+    if not first_line(path).startswith((b"+", b"-")):
+        return
+    counts: Counter[bytes] = Counter()
+    with path.open("rb") as lines:
+        for line in lines:
+            tag, _, row = line.partition(b"\t")
+            counts[row] += 1 if tag.startswith(b"+") else -1
+    for row, count in counts.items():
+        if count < 0:
+            raise Failure(f"{path.name} takes back a row that it never had: {row!r}")
+    path.write_bytes(b"".join(counts.elements()))
+
+
+def field_names(path: Path) -> list[str]:
+    line = first_line(path)
+    if not line.startswith(b"{"):
+        raise Failure(f"{path.name} does not start with a row: {line!r}")
+    return list(json.loads(line))
+
+
+def sorted_rows(path: Path, fields: list[str]) -> str:
+    """SQL for the rows, with each field as a number where it is one and as JSON text where not."""
+    columns = ", ".join(f"\"{field}\": 'JSON'" for field in fields)
+    values = ", ".join(
+        f"""try_cast("{field}"::VARCHAR AS DOUBLE) AS "{field} number",
+            CASE WHEN "{field} number" IS NULL THEN "{field}"::VARCHAR END AS "{field} text" """
+        for field in fields)
+    return f"""(SELECT {values}, true AS present
+                FROM read_json('{path.name}', format = 'newline_delimited', columns = {{{columns}}})
+                ORDER BY ALL)"""
+
+
+def agreement(field: str) -> str:
+    number, text = f'"{field} number"', f'"{field} text"'
+    return f"""ours.{text} IS NOT DISTINCT FROM peer.{text} AND (
+        ours.{number} IS NOT DISTINCT FROM peer.{number}
+        OR abs(ours.{number} - peer.{number})
+            <= {ABSOLUTE_ERROR} + {RELATIVE_ERROR} * abs(peer.{number}))"""
+
+
+def compare(ours: Path, peer: Path, tied: tuple[str, ...]) -> None:
+    """Raises a Failure that shows the first difference. The files share a folder."""
+    fold(ours)
+    fold(peer)
+    fields = field_names(ours)
+    if fields != field_names(peer):
+        raise Failure(f"the fields differ: {fields} and {field_names(peer)}")
+    fields = [field for field in fields if field not in tied]
+    query = f"""SELECT ours, peer
+                FROM {sorted_rows(ours, fields)} ours
+                POSITIONAL JOIN {sorted_rows(peer, fields)} peer
+                WHERE (ours.present AND peer.present AND {' AND '.join(map(agreement, fields))})
+                    IS NOT TRUE
+                LIMIT 1"""
+    difference = ours.with_name("difference")
+    shell.run(peers.duckdb_command(query), ours.parent, difference)
+    if first_line(difference):
+        raise Failure(f"the results differ: {difference.read_text().strip()}")

@@ -1,0 +1,57 @@
+"""The rows that need a broker. Each gets an empty one, and topics of four partitions."""
+
+from dataclasses import replace
+
+from .jobs import CLICKS, ITEMS
+from .model import Row, Side, Target
+from .peers import KCAT, KCAT_TUNED_READ, KCAT_TUNED_WRITE, flink_command, quote
+
+SOURCE, OURS, THEIRS = "clicks-$ROWS", "ours-$ROWS", "theirs-$ROWS"
+FILL_SOURCE = f"cl-write -t {SOURCE} --create 4 clicks.jsonl"
+CREATE_SINKS = f"cl-write -t {OURS} --create 4; cl-write -t {THEIRS} --create 4"
+
+
+def writer(name: str, command: str, topic: str, then: str = "") -> Side:
+    """A side whose result is what kcat finds in the topic afterwards."""
+    return Side(name, command, result=f"{command}; {KCAT} -C -e -t {topic}{then}")
+
+
+def drain(name: str, kcat: Side, target: Target) -> Row:
+    return Row(name, f"cl-read -e -t {SOURCE}", kcat, target, setup=FILL_SOURCE, needs_broker=True)
+
+
+def load(name: str, kcat_name: str, settings: str, target: Target) -> Row:
+    return Row(name, writer("clpipe", f"cl-write -t {OURS} clicks.jsonl", OURS),
+               writer(kcat_name, f"{KCAT} -P -t {THEIRS} {settings} -l clicks.jsonl", THEIRS),
+               target, setup=CREATE_SINKS, needs_broker=True)
+
+
+def topic_script(sink: str) -> str:
+    """The items job, from a topic to a topic of upserts."""
+    brokers = "'properties.bootstrap.servers' = '$CL_BROKERS'"
+    source = CLICKS.definition(f"""
+        'connector' = 'kafka', 'topic' = '{SOURCE}', {brokers},
+        'scan.startup.mode' = 'earliest-offset', 'scan.bounded.mode' = 'latest-offset'""")
+    return f"""{source};
+        CREATE TABLE sink ({ITEMS.columns}, PRIMARY KEY (item_id) NOT ENFORCED) WITH (
+            'connector' = 'upsert-kafka', 'topic' = '{sink}', {brokers},
+            'properties.batch.size' = '1000000', 'properties.linger.ms' = '50',
+            'key.format' = 'json', 'value.format' = 'json');
+        INSERT INTO sink {ITEMS.sql}"""
+
+
+KCAT_READ = f"{KCAT} -C -e -t {SOURCE}"
+BESIDE_KCAT = [
+    drain("drain", Side("kcat", KCAT_READ, is_slow=True), Target(faster=2)),
+    drain("drain-tuned", Side("kcat, tuned", f"{KCAT_READ} {KCAT_TUNED_READ}"), Target(faster=1)),
+    load("load", "kcat", "", Target(faster=2)),
+    load("load-tuned", "kcat, tuned", KCAT_TUNED_WRITE, Target(faster=1)),
+]
+
+LAST_OF_EACH_KEY = " | cl-dedup -k item_id --final"
+TOPIC_TO_TOPIC = Row(
+    "topic-to-topic",
+    writer("clpipe", f"cl-sql -e {quote(topic_script(OURS))}", OURS, LAST_OF_EACH_KEY),
+    replace(writer("Flink", flink_command(topic_script(THEIRS)), THEIRS, LAST_OF_EACH_KEY),
+            is_slow=True, has_start_up=True),
+    Target(), setup=f"{FILL_SOURCE}; {CREATE_SINKS}", needs_broker=True)

@@ -1,0 +1,92 @@
+"""What a row of the benchmark is made of.
+
+Commands are bash. They run in the folder of the inputs, so they name those as inputs.py does.
+"""
+
+from dataclasses import dataclass
+
+SAMPLE_ROWS = 200_000
+
+
+class Failure(Exception):
+    """A command failed, or two results differ."""
+
+
+@dataclass(frozen=True)
+class Side:
+    """One of the two commands that a row compares."""
+
+    name: str
+    command: str
+    result: str = ""  # prints the result for the check, where the command itself does not
+    before: str = ""  # runs before each run of the command, untimed
+    is_slow: bool = False  # timed once, and checked on a sample
+    has_start_up: bool = False  # the ratio is also given without the start-up
+
+
+@dataclass(frozen=True)
+class Target:
+    """Limits on our side, as multiples of the other side's figures."""
+
+    faster: float | None = None  # the other's time over ours is at least this
+    within: float | None = None  # our time over the other's is at most this
+    memory: float | None = None  # our memory over the other's is at most this
+    of_cpu: bool = False  # the time is CPU time, not wall time
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    ours: str | Side
+    peer: Side
+    target: Target
+    is_checked: bool = True  # both sides must give the same table
+    tied: tuple[str, ...] = ()  # fields that a tie leaves open, which the check skips
+    setup: str = ""  # runs once, untimed
+    needs_broker: bool = False  # an empty one, whose address is in $CL_BROKERS
+    probe: str = ""  # if set, time this line's way through the idle commands
+    runs_factor: int = 1  # very short commands need more runs
+
+    @property
+    def sides(self) -> tuple[Side, Side]:
+        return Side("clpipe", self.ours) if isinstance(self.ours, str) else self.ours, self.peer
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    title: str
+    rows: list[Row]
+
+
+@dataclass(frozen=True)
+class Usage:
+    wall_s: float
+    cpu_s: float | None = None
+    memory_bytes: int | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    row: Row
+    ours: Usage
+    peer: Usage
+    start_up_s: float | None = None
+
+    @property
+    def speed(self) -> float:
+        """How many times faster our side is."""
+        if self.row.target.of_cpu and self.ours.cpu_s and self.peer.cpu_s:
+            return self.peer.cpu_s / self.ours.cpu_s
+        return self.peer.wall_s / self.ours.wall_s
+
+    @property
+    def misses(self) -> list[str]:
+        target = self.row.target
+        misses = []
+        if self.speed < (target.faster or 0) or (target.within and self.speed * target.within < 1):
+            misses.append("time")
+        if target.memory and self.ours.memory_bytes and self.peer.memory_bytes:
+            if self.ours.memory_bytes > self.peer.memory_bytes * target.memory:
+                misses.append("memory")
+        return misses

@@ -1,0 +1,75 @@
+"""Runs the benchmark's commands, timed or not."""
+
+import os
+import select
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .model import Failure, Usage
+from .places import SCRIPTS
+
+BASH = ["bash", "-e", "-o", "pipefail", "-c"]
+PROBES = 300
+IDLE_S = 0.003
+PROBE_TIMEOUT_S = 10
+MAX_COMPLAINT = 1500
+
+
+def run(command: str, folder: Path | None = None, output: Path = Path(os.devnull),
+        wrapper: tuple[str, ...] = ()) -> None:
+    with output.open("wb") as stdout:
+        done = subprocess.run([*wrapper, *BASH, command], cwd=folder, stdin=subprocess.DEVNULL,
+                              stdout=stdout, stderr=subprocess.PIPE)
+    if done.returncode:
+        complaint = done.stderr.decode(errors="replace")[:MAX_COMPLAINT].rstrip()
+        raise Failure(f"status {done.returncode} from: {command}\n{complaint}")
+
+
+def output_of(command: str) -> str:
+    with tempfile.NamedTemporaryFile("r") as output:
+        run(command, output=Path(output.name))
+        return output.read().strip()
+
+
+def measure(command: str, folder: Path) -> Usage:
+    with tempfile.NamedTemporaryFile("r") as report:
+        run(command, folder, wrapper=("measure", report.name))
+        wall_s, cpu_s, memory_kib = report.read().split()
+    return Usage(float(wall_s), float(cpu_s), int(memory_kib) * 1024)
+
+
+def measure_delay(command: str, line: str) -> Usage:
+    """The median time from writing the line to the idle command until a line comes out."""
+    message = f"{line}\n".encode()
+    delays_s = []
+    with subprocess.Popen([*BASH, command], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          bufsize=0) as stages:
+        assert stages.stdin and stages.stdout
+        for _ in range(PROBES):
+            time.sleep(IDLE_S)
+            start_s = time.perf_counter()
+            stages.stdin.write(message)
+            is_ready = select.select([stages.stdout], [], [], PROBE_TIMEOUT_S)[0]
+            delays_s.append(time.perf_counter() - start_s)
+            answer = stages.stdout.read(select.PIPE_BUF) if is_ready else b""
+            if not answer.startswith(b"{") or answer.count(b"\n") != 1:
+                raise Failure(f"expected one row, not {answer!r}, from: {command}")
+    return Usage(statistics.median(delays_s))
+
+
+@contextmanager
+def broker() -> Iterator[None]:
+    """An empty Apache Kafka of our own, with its address in $CL_BROKERS."""
+    with tempfile.TemporaryDirectory(prefix="clpipe-broker-") as folder:
+        os.environ["CL_KAFKA_DIR"] = folder
+        try:
+            os.environ["CL_BROKERS"] = output_of("kafka start")
+            yield
+        finally:
+            os.environ.pop("CL_BROKERS", None)
+            subprocess.run([SCRIPTS / "kafka", "stop"], check=True)
