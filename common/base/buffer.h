@@ -40,6 +40,14 @@ static inline void buffer_append_padded(struct buffer *buffer, struct text text)
     buffer_commit(buffer, text_copy_padded(buffer_reserve(buffer, text.size), text));
 }
 
+/* Appends a copy of some of the buffer's own bytes. */
+static inline void buffer_repeat(struct buffer *buffer, size_t start, size_t size)
+{
+    char *room = buffer_reserve(buffer, size);
+    memcpy(room, buffer->data + start, size);
+    buffer->size += size;
+}
+
 static inline void buffer_append_byte(struct buffer *buffer, char byte)
 {
     *buffer_reserve(buffer, 1) = byte;

@@ -62,6 +62,14 @@ static inline uint64_t text_load_word(const char *at)
     return word;
 }
 
+/* The mask that keeps, of word 0 or 1 of some text, what lies in its first `size` (to 16) bytes. */
+static inline uint64_t text_word_mask(size_t size, size_t word)
+{
+    static const unsigned char masks[32] = {255, 255, 255, 255, 255, 255, 255, 255,
+                                            255, 255, 255, 255, 255, 255, 255, 255};
+    return text_load_word((const char *)masks + 16 - size + 8 * word);
+}
+
 /* text_compare() for padded text, without a call: most keys differ in their first word. */
 static inline int text_compare_padded(struct text a, struct text b)
 {

@@ -16,6 +16,14 @@ int fields_add(struct fields *fields, int parent, struct text name)
     return (int)fields->count++;
 }
 
+int fields_add_optional(struct fields *fields, struct text name)
+{
+    size_t count = fields->count;
+    int slot = fields_add(fields, FIELDS_TOP_LEVEL, name);
+    fields->slots[slot].is_optional |= fields->count > count;
+    return slot;
+}
+
 void fields_release(struct fields *fields)
 {
     free(fields->slots);

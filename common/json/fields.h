@@ -10,7 +10,7 @@ enum {
 struct field {
     struct text name;
     int parent;       /* the slot of the object that holds it, or FIELDS_TOP_LEVEL */
-    bool is_supplied; /* by the operator itself, so it is no slip if the input lacks it */
+    bool is_optional; /* so it is no slip if every row lacks it */
 };
 
 /* A zeroed set is empty. */
@@ -22,4 +22,6 @@ struct fields {
 
 /* Returns the field's slot, adding it if it is new. */
 int fields_add(struct fields *fields, int parent, struct text name);
+/* The same for a top-level field that the input may well lack. */
+int fields_add_optional(struct fields *fields, struct text name);
 void fields_release(struct fields *fields);

@@ -37,15 +37,6 @@ static bool may_have(struct text row, const struct row_field *field)
     return false;
 }
 
-static void append_field(struct buffer *out, const struct row_field *field, struct value value)
-{
-    const char *last = out->data + out->size - 1;
-    while (text_is_space(*last))
-        last--;
-    size_t comma = *last == '{';
-    row_write_field(out, text_between(field->label.data + comma, text_end(field->label)), value);
-}
-
 static bool is_named(struct value name, const struct row_field *field, struct arena *arena)
 {
     return text_equal(value_string(name, arena), field->name);
@@ -74,9 +65,25 @@ static void write_replacing(struct buffer *out, struct text row, const struct ro
     buffer_append(out, text_between(copied, text_end(row) - 1));
     for (size_t i = 0; i < count; i++) {
         if (!is_set[i])
-            append_field(out, &fields[i], values[i]);
+            row_write_field(out, fields[i].label, values[i]);
     }
+    buffer_append_byte(out, '}');
     arena_release(&arena);
+}
+
+void row_write_adding(struct buffer *out, struct text row, const struct row_field *fields,
+                      const struct value *values, size_t count)
+{
+    const char *last = text_end(row) - 2;
+    while (UNLIKELY(text_is_space(*last)))
+        last--;
+    size_t start = out->size;
+    bool is_empty = *last == '{';
+    if (!is_empty)
+        buffer_append_padded(out, (struct text){row.data, row.size - 1});
+    for (size_t i = 0; i < count; i++)
+        row_write_field(out, fields[i].label, values[i]);
+    row_close(out, start);
 }
 
 void row_write_with(struct buffer *out, struct text row, const struct row_field *fields,
@@ -85,12 +92,5 @@ void row_write_with(struct buffer *out, struct text row, const struct row_field 
     bool may_replace = false;
     for (size_t i = 0; i < count && !may_replace; i++)
         may_replace = may_have(row, &fields[i]);
-    if (may_replace) {
-        write_replacing(out, row, fields, values, count);
-    } else {
-        buffer_append_padded(out, (struct text){row.data, row.size - 1});
-        for (size_t i = 0; i < count; i++)
-            append_field(out, &fields[i], values[i]);
-    }
-    buffer_append_byte(out, '}');
+    (may_replace ? write_replacing : row_write_adding)(out, row, fields, values, count);
 }

@@ -49,3 +49,7 @@ struct row_field row_field_named(struct arena *arena, struct text name);
  */
 void row_write_with(struct buffer *out, struct text row, const struct row_field *fields,
                     const struct value *values, size_t count);
+
+/* The same, and quicker, for a row that is known to lack the names. */
+void row_write_adding(struct buffer *out, struct text row, const struct row_field *fields,
+                      const struct value *values, size_t count);

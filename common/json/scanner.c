@@ -54,6 +54,15 @@ static __attribute__((cold)) const char *fail(struct scanner *scanner, const cha
     return NULL;
 }
 
+/* As two whole words, which is how it is read: a load that spans two fresh stores must wait. */
+static ALWAYS_INLINE void put(struct value *target, enum value_type type, const char *start,
+                              const char *end)
+{
+    uint64_t size_and_type = (uint64_t)(end - start) | (uint64_t)type << 32;
+    target->text = start;
+    memcpy((char *)target + offsetof(struct value, size), &size_and_type, sizeof size_and_type);
+}
+
 static const char *skip_space(struct scanner *scanner, const char *at)
 {
     for (;; at++) {
@@ -100,7 +109,7 @@ static ALWAYS_INLINE const char *scan_string(struct scanner *scanner, const char
         if (!end)
             return NULL;
     }
-    *value = value_of_text(type, text_between(at + 1, end));
+    put(value, type, at + 1, end);
     return end + 1;
 }
 
@@ -130,7 +139,7 @@ static ALWAYS_INLINE const char *scan_number(struct scanner *scanner, const char
             return fail(scanner, at, "expected a digit");
         at = skip_digits(at);
     }
-    *value = value_of_text(VALUE_NUMERAL, text_between(start, at));
+    put(value, VALUE_NUMERAL, start, at);
     return at;
 }
 
@@ -199,7 +208,7 @@ static NEVER_INLINE const char *scan_rarer_value(struct scanner *scanner, const 
     case '[':
         return scan_container(scanner, at, member, depth);
     case 'n':
-        *member->target = value_null();
+        *member->target = (struct value){.size = SCANNER_NULL_SIZE, .type = VALUE_NULL};
         return scan_word(scanner, at, TEXT("null"));
     case 't':
         *member->target = value_boolean(true);
@@ -288,7 +297,7 @@ static inline void begin(struct scanner *scanner, const struct json_index *index
     scanner->stops = index->stops.data;
     scanner->allows_newlines = allows_newlines;
     for (size_t slot = 0; slot < scanner->layout.slot_count; slot++)
-        scanner->layout.values[slot].type = VALUE_NULL;
+        scanner->layout.values[slot] = value_null();
 }
 
 static __attribute__((cold)) void explain(const struct scanner *scanner, const char *start,

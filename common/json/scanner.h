@@ -34,6 +34,16 @@ struct value scanner_scan_document(struct scanner *scanner, struct text text, st
 /* The wanted fields of the last scan, by slot; NULL for those that it lacked. */
 const struct value *scanner_values(const struct scanner *scanner);
 
+enum {
+    SCANNER_NULL_SIZE = 4
+};
+
+/* Tells one of those values that the row had, be it `null`, from one that it lacked. */
+static inline bool scanner_was_present(struct value value)
+{
+    return value.type != VALUE_NULL || value.size == SCANNER_NULL_SIZE;
+}
+
 /* Whether any row so far had this field. */
 bool scanner_has_seen(const struct scanner *scanner, size_t slot);
 

@@ -36,7 +36,7 @@ static bool add_aggregate(struct agg_plan *plan, const struct syntax *call, stru
         return false;
     aggregate->operand_offset = plan->row_size;
     plan->row_size += aggregate->operand_size;
-    aggregate->state_offset = plan->group_size;
+    aggregate->state_offset = plan->group_size + aggregate->header_size;
     plan->group_size += (aggregate->state_size + 7) / 8 * 8;
     plan->has_distinct |= aggregate->is_distinct;
     plan->keeps_rows |= aggregate->function->keeps_rows;
@@ -48,10 +48,8 @@ static int bind(void *context, const struct syntax *node, struct error *error)
 {
     struct agg_plan *plan = context;
     int slot = slot_of_key(plan, node);
-    if (slot != EXPR_NO_SLOT) {
-        plan->reads_keys = true;
+    if (slot != EXPR_NO_SLOT)
         return slot;
-    }
     if (node->kind == SYNTAX_FIELD) {
         struct excerpt name = error_excerpt(node->source);
         syntax_fail(node, error,
@@ -83,6 +81,8 @@ static bool add_column(struct agg_plan *plan, const struct syntax_item *item, st
                syntax_fail(item->tree, error, "the name %s is taken by a key; use 'as' for another",
                            error_excerpt(item->name).text);
     }
+    int aggregate = expr->slot - (int)agg_plan_first_aggregate_slot(plan);
+    plan->prints_row_count |= aggregate >= 0 && !plan->aggregates[aggregate].state_size;
     plan->may_fail |= expr->slot == EXPR_NO_SLOT;
     plan->columns[plan->column_count++] =
         (struct agg_column){expr, row_label(&plan->scope.arena, item->name)};

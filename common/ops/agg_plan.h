@@ -31,8 +31,8 @@ struct agg_plan {
     size_t column_count;
     bool keeps_rows; /* some aggregate does */
     bool has_distinct;
-    bool reads_keys; /* some column does */
-    bool may_fail;   /* a group's row may turn out not to be computable */
+    bool prints_row_count; /* a column is a bare count(*) */
+    bool may_fail;         /* a group's row may turn out not to be computable */
     struct expr_scope scope;
 };
 

@@ -3,17 +3,16 @@
 #include "ops/aggregate_state.h"
 #include "value/key.h"
 
-static inline struct aggregate_header *header_in(const struct aggregate *aggregate,
-                                                 const void *slot)
-{
-    return (void *)((const char *)slot + aggregate->state_offset);
-}
-
 static inline struct cell cell_in(const struct aggregate *aggregate, const void *slot,
                                   uint32_t group)
 {
-    struct aggregate_header *header = header_in(aggregate, slot);
-    return (struct cell){group, header->count, (char *)header + aggregate_header_size(aggregate)};
+    return (struct cell){(char *)slot + aggregate->state_offset, group};
+}
+
+/* It starts with the list of distinct values, if there is one. */
+static void *header_in(const struct aggregate *aggregate, void *slot)
+{
+    return (char *)slot + aggregate->state_offset - aggregate->header_size;
 }
 
 static struct list_kind distinct_list(const struct aggregate *aggregate)
@@ -31,7 +30,7 @@ static inline bool add_distinct(const struct aggregate *aggregate, void *slot, u
     if (is_new) {
         id = table_add(values, group, &operand->key);
         if (aggregate->lists_distinct)
-            list_append(distinct_list(aggregate), &header_in(aggregate, slot)->distinct, id);
+            list_append(distinct_list(aggregate), header_in(aggregate, slot), id);
     } else if (is_fact && ((const struct distinct_value *)slab_at(values->slab, id))->has_fact) {
         return false;
     }
@@ -45,28 +44,30 @@ static inline bool add_distinct(const struct aggregate *aggregate, void *slot, u
 static void remove_distinct(const struct aggregate *aggregate, void *slot, uint32_t id)
 {
     if (aggregate->lists_distinct)
-        list_remove(distinct_list(aggregate), &header_in(aggregate, slot)->distinct, id);
+        list_remove(distinct_list(aggregate), header_in(aggregate, slot), id);
     table_remove(&aggregate->distinct, id);
 }
 
-void aggregate_add(const struct aggregate *aggregate, void *slot, uint32_t group,
+bool aggregate_add(const struct aggregate *aggregate, void *slot, uint32_t group,
                    const struct operand *operand, bool is_fact)
 {
     if (operand->value.type == VALUE_NULL)
-        return;
+        return false;
     if (aggregate->is_distinct && !add_distinct(aggregate, slot, group, operand, is_fact))
-        return;
-    if (aggregate->function->add)
-        aggregate->function->add(aggregate, cell_in(aggregate, slot, group), operand, is_fact);
-    header_in(aggregate, slot)->count++;
+        return false;
+    struct cell cell = cell_in(aggregate, slot, group);
+    bool may_differ =
+        !aggregate->function->add || aggregate->function->add(aggregate, cell, operand, is_fact);
+    ++*cell_count(cell);
+    return may_differ;
 }
 
 bool aggregate_retract(const struct aggregate *aggregate, void *slot, uint32_t group,
                        const struct operand *operand, int64_t rows)
 {
-    struct aggregate_header *header = header_in(aggregate, slot);
+    struct cell cell = cell_in(aggregate, slot, group);
     if (operand->value.type == VALUE_NULL)
-        return header->count <= rows;
+        return *cell_count(cell) <= rows;
     if (aggregate->is_distinct) {
         uint32_t id = table_find(&aggregate->distinct, group, &operand->key);
         struct distinct_value *value = id ? slab_edit(aggregate->distinct.slab, id) : NULL;
@@ -76,10 +77,9 @@ bool aggregate_retract(const struct aggregate *aggregate, void *slot, uint32_t g
             return true;
         remove_distinct(aggregate, slot, id);
     }
-    if (header->count-- == 0)
+    if (--*cell_count(cell) < 0)
         return false;
-    return !aggregate->function->retract ||
-           aggregate->function->retract(aggregate, cell_in(aggregate, slot, group), operand);
+    return !aggregate->function->retract || aggregate->function->retract(aggregate, cell, operand);
 }
 
 static void merge_distinct(const struct aggregate *aggregate, void *slot, uint32_t group,
@@ -106,13 +106,14 @@ void aggregate_merge(const struct aggregate *aggregate, void *slot, uint32_t gro
                      uint32_t from_group)
 {
     if (aggregate->is_distinct) {
-        merge_distinct(aggregate, slot, group, &header_in(aggregate, from_slot)->distinct);
+        merge_distinct(aggregate, slot, group, header_in(aggregate, from_slot));
         return;
     }
+    struct cell into = cell_in(aggregate, slot, group);
     struct cell from = cell_in(aggregate, from_slot, from_group);
-    if (aggregate->function->merge && from.count)
-        aggregate->function->merge(aggregate, cell_in(aggregate, slot, group), from);
-    header_in(aggregate, slot)->count += from.count;
+    if (aggregate->function->merge && *cell_count(from))
+        aggregate->function->merge(aggregate, into, from);
+    *cell_count(into) += *cell_count(from);
 }
 
 struct value aggregate_result(const struct aggregate *aggregate, const void *slot, uint32_t group,
@@ -123,10 +124,10 @@ struct value aggregate_result(const struct aggregate *aggregate, const void *slo
 
 void aggregate_clear(const struct aggregate *aggregate, void *slot, uint32_t group)
 {
-    struct aggregate_header *header = header_in(aggregate, slot);
-    while (aggregate->lists_distinct && header->distinct.first)
-        remove_distinct(aggregate, slot, header->distinct.first);
+    const struct list *values = header_in(aggregate, slot);
+    while (aggregate->lists_distinct && values->first)
+        remove_distinct(aggregate, slot, values->first);
     if (aggregate->function->clear)
         aggregate->function->clear(aggregate, cell_in(aggregate, slot, group));
-    memset(header, 0, aggregate->state_size);
+    memset(header_in(aggregate, slot), 0, aggregate->state_size);
 }

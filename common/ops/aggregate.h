@@ -17,10 +17,15 @@ struct operand {
 
 /* An aggregate's part of one group. */
 struct cell {
+    void *state; /* the function's own, zeroed at first */
     uint32_t group;
-    int64_t count; /* of operands, the one being added or retracted left out */
-    void *state;   /* the function's own, zeroed at first */
 };
+
+/* How many operands the cell has, leaving out one that is being added or retracted. */
+static inline int64_t *cell_count(struct cell cell)
+{
+    return (int64_t *)cell.state - 1;
+}
 
 enum operand_kind {
     OPERAND_ANY,
@@ -48,7 +53,8 @@ struct aggregate_function {
 
     /* Sets up the aggregate's `own`, and takes its second argument, or NULL. */
     bool (*init)(struct aggregate *aggregate, struct value parameter, struct error *error);
-    void (*add)(const struct aggregate *aggregate, struct cell cell, const struct operand *operand,
+    /* False if the result is sure to stay as it was. */
+    bool (*add)(const struct aggregate *aggregate, struct cell cell, const struct operand *operand,
                 bool is_fact);
     /* False if it can tell that the operand was never added. */
     bool (*retract)(const struct aggregate *aggregate, struct cell cell,
@@ -79,7 +85,8 @@ struct aggregate {
 
     size_t operand_offset; /* in a prepared row */
     size_t operand_size;
-    size_t state_offset; /* in a group */
+    size_t state_offset; /* of the function's own state, in a group */
+    size_t header_size;  /* of what lies before that: the count, and a list if `lists_distinct` */
     size_t state_size;   /* 0 for a bare count(*), which the group keeps anyway */
 };
 
@@ -100,7 +107,7 @@ bool aggregate_prepare(const struct aggregate *aggregate, const struct row *row,
                        struct workspace *workspace, struct operand *operand);
 
 /* These take the slot of a group, and its id. */
-void aggregate_add(const struct aggregate *aggregate, void *slot, uint32_t group,
+bool aggregate_add(const struct aggregate *aggregate, void *slot, uint32_t group,
                    const struct operand *operand, bool is_fact);
 /* `rows` is how many the group has left. After a failure, the state is not to be trusted. */
 bool aggregate_retract(const struct aggregate *aggregate, void *slot, uint32_t group,

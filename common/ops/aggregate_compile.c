@@ -91,7 +91,9 @@ bool aggregate_compile(struct aggregate *aggregate, const struct syntax *call, s
     if (aggregate->argument_count || aggregate->condition) {
         aggregate->operand_size =
             aggregate->uses_key ? sizeof(struct operand) : offsetof(struct operand, key);
-        aggregate->state_size = aggregate_header_size(aggregate) + function->state_size;
+        aggregate->header_size =
+            sizeof(int64_t) + (aggregate->lists_distinct ? sizeof(struct list) : 0);
+        aggregate->state_size = aggregate->header_size + function->state_size;
     }
     return true;
 }
@@ -120,8 +122,8 @@ static inline struct value evaluate(const struct aggregate *aggregate, const str
 }
 
 /* With several arguments, as in count(DISTINCT a, b), a NULL in any of them leaves the row out. */
-static void make_key(const struct aggregate *aggregate, const struct eval *eval,
-                     struct buffer *scratch, struct operand *operand)
+static NEVER_INLINE void make_key(const struct aggregate *aggregate, const struct eval *eval,
+                                  struct buffer *scratch, struct operand *operand)
 {
     scratch->size = 0;
     key_append(scratch, operand->value);
@@ -155,8 +157,17 @@ bool aggregate_prepare(const struct aggregate *aggregate, const struct row *row,
     if (aggregate->digit_watch)
         digit_watch_see(aggregate->digit_watch, value);
     enum key_use key_use = aggregate->is_distinct ? KEY_ALWAYS : aggregate->function->key_use;
-    if (key_use == KEY_ALWAYS || (key_use == KEY_FOR_CHANGES && row->kind != LINE_FACT) ||
-        aggregate->argument_count > 1)
-        make_key(aggregate, &eval, &workspace->scratch, operand);
+    bool needs_key =
+        key_use == KEY_ALWAYS || (key_use == KEY_FOR_CHANGES && row->kind != LINE_FACT);
+    if (aggregate->argument_count == 1) {
+        if (!needs_key)
+            return true;
+        struct packed_key packed = key_pack(value);
+        if (LIKELY(packed.size)) {
+            probe_init_packed(&operand->key, packed, true);
+            return true;
+        }
+    }
+    make_key(aggregate, &eval, &workspace->scratch, operand);
     return operand->value.type != VALUE_ERROR;
 }

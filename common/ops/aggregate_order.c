@@ -117,14 +117,14 @@ static const struct heap_kind *best_first(const struct aggregate *aggregate)
     return aggregate->function->variant == LEAST ? &set->least_first : &set->greatest_first;
 }
 
+/* Takes the order of some key against that of the best fact. */
 static inline bool beats_facts(const struct aggregate *aggregate, const struct extreme *extreme,
-                               struct text key)
+                               int order)
 {
-    struct text best = blob_text(aggregate->store, &extreme->fact_key);
-    return !best.size || text_compare_padded(key, best) * aggregate->function->variant < 0;
+    return order * aggregate->function->variant < 0 || blob_is_empty(&extreme->fact_key);
 }
 
-static void extreme_add(const struct aggregate *aggregate, struct cell cell,
+static bool extreme_add(const struct aggregate *aggregate, struct cell cell,
                         const struct operand *operand, bool is_fact)
 {
     struct extreme *extreme = cell.state;
@@ -132,10 +132,14 @@ static void extreme_add(const struct aggregate *aggregate, struct cell cell,
         uint32_t id = count_in(aggregate, cell.group, operand, 1, false);
         if (member_at(aggregate->own, id)->count == 1)
             heap_add(best_first(aggregate), &extreme->changes, id);
-    } else if (beats_facts(aggregate, extreme, probe_key(&operand->key))) {
-        probe_store(&operand->key, aggregate->store, &extreme->fact_key);
-        blob_set_value(aggregate->store, &extreme->fact_value, operand->value);
+        return extreme->changes == id;
     }
+    if (!beats_facts(aggregate, extreme,
+                     probe_compare(&operand->key, aggregate->store, &extreme->fact_key)))
+        return false;
+    probe_store(&operand->key, aggregate->store, &extreme->fact_key);
+    blob_set_value(aggregate->store, &extreme->fact_value, operand->value);
+    return true;
 }
 
 static bool extreme_retract(const struct aggregate *aggregate, struct cell cell,
@@ -157,8 +161,8 @@ static const struct member *leading_change(const struct aggregate *aggregate,
     if (!extreme->changes)
         return NULL;
     const struct member *best = member_at(aggregate->own, extreme->changes);
-    return beats_facts(aggregate, extreme, blob_text(aggregate->store, &best->entry.key)) ? best
-                                                                                          : NULL;
+    int order = blob_compare(aggregate->store, &best->entry.key, &extreme->fact_key);
+    return beats_facts(aggregate, extreme, order) ? best : NULL;
 }
 
 static void extreme_merge(const struct aggregate *aggregate, struct cell into, struct cell from)
@@ -167,7 +171,7 @@ static void extreme_merge(const struct aggregate *aggregate, struct cell into, s
     const struct extreme *other = from.state;
     const struct member *change = leading_change(aggregate, other);
     const struct blob *key = change ? &change->entry.key : &other->fact_key;
-    if (!beats_facts(aggregate, extreme, blob_text(aggregate->store, key)))
+    if (!beats_facts(aggregate, extreme, blob_compare(aggregate->store, key, &extreme->fact_key)))
         return;
     blob_copy(aggregate->store, &extreme->fact_key, key);
     blob_copy(aggregate->store, &extreme->fact_value, change ? &change->value : &other->fact_value);
@@ -271,11 +275,12 @@ static void add_to_halves(const struct aggregate *aggregate, struct cell cell,
                    compare_members(aggregate->store, member, member_at(set, halves->lower)) > 0);
 }
 
-static void percentile_add(const struct aggregate *aggregate, struct cell cell,
+static bool percentile_add(const struct aggregate *aggregate, struct cell cell,
                            const struct operand *operand, bool is_fact)
 {
     add_to_halves(aggregate, cell, operand, 1, is_fact);
-    rebalance(aggregate->own, cell.state, cell.count + 1);
+    rebalance(aggregate->own, cell.state, *cell_count(cell) + 1);
+    return true;
 }
 
 static bool percentile_retract(const struct aggregate *aggregate, struct cell cell,
@@ -291,7 +296,7 @@ static bool percentile_retract(const struct aggregate *aggregate, struct cell ce
         leave_half(set, halves, id);
         free_member(set, id);
     }
-    rebalance(set, halves, cell.count);
+    rebalance(set, halves, *cell_count(cell));
     return true;
 }
 
@@ -315,7 +320,7 @@ static void percentile_merge(const struct aggregate *aggregate, struct cell into
         free_member(set, id);
     }
     arena_release(&arena);
-    rebalance(set, into.state, into.count + from.count);
+    rebalance(set, into.state, *cell_count(into) + *cell_count(from));
 }
 
 static struct value percentile_result(const struct aggregate *aggregate, struct cell cell,
@@ -323,10 +328,10 @@ static struct value percentile_result(const struct aggregate *aggregate, struct 
 {
     const struct multiset *set = aggregate->own;
     const struct halves *halves = cell.state;
-    if (cell.count == 0)
+    if (*cell_count(cell) == 0)
         return value_null();
     struct value remainder;
-    int64_t rank = lower_rank(set, cell.count, &remainder);
+    int64_t rank = lower_rank(set, *cell_count(cell), &remainder);
     struct value result = blob_value(aggregate->store, &member_at(set, halves->lower)->value);
     if (remainder.integer && halves->lower_count == rank) {
         struct value next = blob_value(aggregate->store, &member_at(set, halves->upper)->value);

@@ -78,7 +78,7 @@ static void index_change(const struct sequences *all, uint32_t group, const stru
     equals->last = id;
 }
 
-static void add(const struct aggregate *aggregate, struct cell cell, const struct operand *operand,
+static bool add(const struct aggregate *aggregate, struct cell cell, const struct operand *operand,
                 bool is_fact)
 {
     const struct sequences *all = aggregate->own;
@@ -86,7 +86,7 @@ static void add(const struct aggregate *aggregate, struct cell cell, const struc
     enum variant variant = aggregate->function->variant;
     if (is_fact && sequence->fact) {
         if (variant == FIRST)
-            return;
+            return false;
         free_item(aggregate, sequence, sequence->fact);
     }
     uint32_t id = slab_add(all->items.slab);
@@ -98,6 +98,7 @@ static void add(const struct aggregate *aggregate, struct cell cell, const struc
         index_change(all, cell.group, &operand->key, id);
     else if (variant != ALL)
         sequence->fact = id;
+    return true;
 }
 
 /* Takes back the earliest equal value, as Flink does. */
@@ -165,9 +166,9 @@ static struct value list_result(const struct aggregate *aggregate, struct cell c
 {
     const struct sequences *all = aggregate->own;
     const struct sequence *sequence = cell.state;
-    if (cell.count == 0)
+    if (*cell_count(cell) == 0)
         return value_null();
-    struct piece *pieces = arena_alloc(eval->arena, (size_t)cell.count * sizeof *pieces);
+    struct piece *pieces = arena_alloc(eval->arena, (size_t)*cell_count(cell) * sizeof *pieces);
     size_t count = 0;
     size_t size = 0;
     for (uint32_t id = sequence->items.first; id; id = list_next(all->items, id)) {

@@ -19,16 +19,17 @@ static struct value count_result(const struct aggregate *aggregate, struct cell 
 {
     (void)aggregate;
     (void)eval;
-    return value_integer(cell.count);
+    return value_integer(*cell_count(cell));
 }
 
-static void sum_add(const struct aggregate *aggregate, struct cell cell,
+static bool sum_add(const struct aggregate *aggregate, struct cell cell,
                     const struct operand *operand, bool is_fact)
 {
     (void)is_fact;
     struct total *sum = cell.state;
     total_add(aggregate->store, sum, operand->value, false);
     sum->has_double |= operand->is_double;
+    return true;
 }
 
 static bool sum_retract(const struct aggregate *aggregate, struct cell cell,
@@ -36,8 +37,8 @@ static bool sum_retract(const struct aggregate *aggregate, struct cell cell,
 {
     struct total *sum = cell.state;
     total_add(aggregate->store, sum, operand->value, true);
-    sum->has_double &= cell.count > 0;
-    return cell.count > 0 || total_is_zero(sum);
+    sum->has_double &= *cell_count(cell) > 0;
+    return *cell_count(cell) > 0 || total_is_zero(sum);
 }
 
 static void sum_merge(const struct aggregate *aggregate, struct cell into, struct cell from)
@@ -54,7 +55,7 @@ static struct value sum_result(const struct aggregate *aggregate, struct cell ce
                                const struct eval *eval)
 {
     const struct total *sum = cell.state;
-    if (cell.count == 0)
+    if (*cell_count(cell) == 0)
         return value_null();
     struct value exact = total_value(aggregate->store, sum, eval->arena);
     return sum->has_double ? value_double(number_to_double(exact)) : exact;
@@ -66,15 +67,15 @@ static struct value average_result(const struct aggregate *aggregate, struct cel
     struct value sum = sum_result(aggregate, cell, eval);
     if (sum.type == VALUE_NULL)
         return sum;
-    return number_divide(sum, value_integer(cell.count), eval->arena, eval->error);
+    return number_divide(sum, value_integer(*cell_count(cell)), eval->arena, eval->error);
 }
 
-static void spread_add(const struct aggregate *aggregate, struct cell cell,
+static bool spread_add(const struct aggregate *aggregate, struct cell cell,
                        const struct operand *operand, bool is_fact)
 {
     struct spread *spread = cell.state;
-    sum_add(aggregate, cell, operand, is_fact);
     total_add_square(aggregate->store, &spread->squares, operand->value, false);
+    return sum_add(aggregate, cell, operand, is_fact);
 }
 
 static bool spread_retract(const struct aggregate *aggregate, struct cell cell,
@@ -83,7 +84,7 @@ static bool spread_retract(const struct aggregate *aggregate, struct cell cell,
     struct spread *spread = cell.state;
     total_add_square(aggregate->store, &spread->squares, operand->value, true);
     return sum_retract(aggregate, cell, operand) &&
-           (cell.count > 0 || total_is_zero(&spread->squares));
+           (*cell_count(cell) > 0 || total_is_zero(&spread->squares));
 }
 
 static void spread_merge(const struct aggregate *aggregate, struct cell into, struct cell from)
@@ -107,12 +108,12 @@ static struct value spread_result(const struct aggregate *aggregate, struct cell
 {
     const struct spread *spread = cell.state;
     int variant = aggregate->function->variant;
-    int64_t freedom = cell.count - ((variant & SPREAD_OF_SAMPLE) != 0);
+    int64_t freedom = *cell_count(cell) - ((variant & SPREAD_OF_SAMPLE) != 0);
     if (freedom <= 0)
         return value_null();
 
     struct arena *arena = eval->arena;
-    struct value count = value_integer(cell.count);
+    struct value count = value_integer(*cell_count(cell));
     struct value sum = total_value(aggregate->store, &spread->sum, arena);
     struct value squares = total_value(aggregate->store, &spread->squares, arena);
     struct value excess = number_subtract(number_multiply(count, squares, arena),

@@ -45,8 +45,8 @@ static enum prepare_result prepare(const struct preparer *preparer, const struct
 static void emit_change(void *context, const struct key_change *change)
 {
     struct stage *stage = context;
-    struct emit_key key = {.keyspace = change->keyspace, .id = change->id};
-    emitter_change(&stage->emitter, key, change->before, change->after);
+    emitter_change(&stage->emitter, (struct emit_key){.id = change->id}, change->before,
+                   change->after);
 }
 
 static void emit_fact(void *context, struct text row)
@@ -141,6 +141,7 @@ struct op *dedup_new(const struct dedup_settings *settings, struct error *error)
     if (stage->keys.count) {
         dedup->materializer = materializer_new(op->store, &stage->keys,
                                                stage_is_final(stage) ? NULL : emit_change, stage);
+        stage->emitter.keyspace = materializer_keyspace(dedup->materializer);
         op->prefetch = prefetch_keyed;
         op->apply = apply_keyed;
         stage->close = close_keyed;

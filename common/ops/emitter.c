@@ -29,7 +29,7 @@ void emitter_hold(struct emitter *emitter, struct emit_key key, struct text befo
                   struct text after)
 {
     struct store *store = emitter->op->store;
-    const struct entry *entry = slab_at(key.keyspace->table.slab, key.id);
+    const struct entry *entry = slab_at(emitter->keyspace->table.slab, key.id);
     struct buffer *held_key = &emitter->held_key;
     held_key->size = 0;
     buffer_append_padded(held_key, blob_text(store, &entry->key));
@@ -42,7 +42,7 @@ void emitter_hold(struct emitter *emitter, struct emit_key key, struct text befo
     bool is_new = !id;
     if (is_new) {
         id = table_add(&emitter->held, NO_ID, &probe);
-        int64_t closing_us = schedule_time_of(&key.keyspace->schedule, key.id);
+        int64_t closing_us = schedule_time_of(&emitter->keyspace->schedule, key.id);
         schedule_file(&emitter->held_order, id,
                       schedule_open_pane(&emitter->held_order, closing_us));
     }
@@ -50,6 +50,28 @@ void emitter_hold(struct emitter *emitter, struct emit_key key, struct text befo
     if (is_new)
         blob_set(store, &change->before, before);
     blob_set(store, &change->after, after);
+}
+
+static struct text drafted_row(const struct buffer *out, size_t start, size_t end)
+{
+    return start == end ? (struct text){0}
+                        : text_between(out->data + start + LINE_TAG_SIZE, out->data + end - 1);
+}
+
+bool emitter_review(struct emitter *emitter, struct emit_key key, struct draft draft)
+{
+    struct buffer *out = &emitter->op->output->buffer;
+    struct text before = drafted_row(out, draft.start, draft.middle);
+    struct text after = drafted_row(out, draft.middle, out->size);
+    if (emitter->settings.every_ms) {
+        emitter_hold(emitter, key, before, after);
+    } else if (!text_equal(before, after)) {
+        if (!after.data)
+            line_retag(out, draft.start, LINE_DELETE);
+        return true;
+    }
+    emitter_discard(emitter, draft);
+    return false;
 }
 
 void emitter_fact(struct emitter *emitter, struct text row)

@@ -10,8 +10,7 @@ struct emit_settings {
 
 /* What a change is a change of: a key, and where that has several rows, which of them. */
 struct emit_key {
-    const struct keyspace *keyspace;
-    uint32_t id;
+    uint32_t id; /* in the emitter's keyspace */
     int64_t variant;
 };
 
@@ -21,7 +20,8 @@ typedef void emit_printer(struct op *op, struct text before, struct text after);
 struct emitter {
     struct op *op;
     struct emit_settings settings;
-    emit_printer *print; /* NULL prints changelog lines */
+    const struct keyspace *keyspace; /* set by the operator */
+    emit_printer *print;             /* NULL prints changelog lines */
 
     struct table held; /* what --every holds back */
     struct schedule held_order;
@@ -52,6 +52,65 @@ static inline void emitter_change(struct emitter *emitter, struct emit_key key, 
         emitter_hold(emitter, key, before, after);
     else
         emitter_print(emitter, before, after);
+}
+
+/*
+ * The quicker way to print a change, for an emitter without a `print`: write its rows straight
+ * into the output. Call emitter_draft(); for each row that there is, emitter_begin_row(), append
+ * it, and emitter_end_row(); then emitter_commit().
+ */
+struct draft {
+    size_t start;
+    size_t middle; /* where the line of the new row starts */
+};
+
+enum draft_half {
+    DRAFT_BEFORE,
+    DRAFT_AFTER,
+};
+
+static inline struct draft emitter_draft(const struct emitter *emitter)
+{
+    size_t size = emitter->op->output->buffer.size;
+    return (struct draft){size, size};
+}
+
+static inline struct buffer *emitter_begin_row(struct emitter *emitter, struct draft draft,
+                                               enum draft_half half)
+{
+    struct buffer *out = &emitter->op->output->buffer;
+    if (half == DRAFT_BEFORE)
+        line_write_tag(out, LINE_UPDATE_OLD);
+    else
+        line_write_tag(out, draft.middle > draft.start ? LINE_UPDATE_NEW : LINE_INSERT);
+    return out;
+}
+
+static inline void emitter_end_row(struct emitter *emitter, struct draft *draft,
+                                   enum draft_half half)
+{
+    struct buffer *out = &emitter->op->output->buffer;
+    buffer_append_byte(out, '\n');
+    if (half == DRAFT_BEFORE)
+        draft->middle = out->size;
+}
+
+static inline void emitter_discard(struct emitter *emitter, struct draft draft)
+{
+    emitter->op->output->buffer.size = draft.start;
+}
+
+bool emitter_review(struct emitter *emitter, struct emit_key key, struct draft draft);
+
+/* Returns whether the lines stay in the output. */
+static inline bool emitter_commit(struct emitter *emitter, struct emit_key key, struct draft draft,
+                                  bool is_sure_to_differ)
+{
+    /* Reading back bytes that were only just written is slow, so it is worth avoiding. */
+    if (is_sure_to_differ && !emitter->settings.every_ms &&
+        emitter->op->output->buffer.size > draft.middle)
+        return true;
+    return emitter_review(emitter, key, draft);
 }
 
 /* Prints a padded row that can no longer change. */

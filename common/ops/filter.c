@@ -43,14 +43,14 @@ static ALWAYS_INLINE bool write_line(const struct filter *filter, struct text ro
     return true;
 }
 
-/* Fills the slots of the element's name, and of the fields below it. Parents come first. */
+/* Fills the slots of the element's name, and of the fields below it: the optional ones. */
 static void supply_element(const struct filter *filter, struct value element, struct value *slots,
                            struct arena *arena)
 {
     const struct fields *fields = &filter->op.preparer.fields;
     for (size_t slot = 0; slot < fields->count; slot++) {
         const struct field *field = &fields->slots[slot];
-        if (field->is_supplied)
+        if (field->is_optional)
             slots[slot] = field->parent == FIELDS_TOP_LEVEL
                               ? element
                               : nested_member(slots[field->parent], field->name, arena);
@@ -178,9 +178,9 @@ static bool compile_unnest(struct filter *filter, const char *text, struct error
     struct fields *fields = scope->fields;
     for (struct field *field = fields->slots; field && field < fields->slots + fields->count;
          field++)
-        field->is_supplied = field->parent == FIELDS_TOP_LEVEL
+        field->is_optional = field->parent == FIELDS_TOP_LEVEL
                                  ? text_equal(field->name, filter->element.name)
-                                 : fields->slots[field->parent].is_supplied;
+                                 : fields->slots[field->parent].is_optional;
     return filter->array != NULL;
 }
 

@@ -101,7 +101,7 @@ static bool expire_idle_groups(struct agg *agg, struct error *error)
             continue;
         }
         if (!stage_is_final(&agg->stage))
-            groups_print_delete(groups, (struct emit_key){&groups->keyspace, id, 0}, no_span);
+            groups_print_delete(groups, (struct emit_key){.id = id}, no_span);
         else if (!groups_print_final(groups, id, no_span, error))
             return false;
         groups_remove(groups, id);

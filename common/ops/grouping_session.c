@@ -130,7 +130,7 @@ static void widen(struct span *span, struct span other)
 
 static struct emit_key emit_key_of(struct agg *agg, uint32_t id)
 {
-    return (struct emit_key){&agg->groups.keyspace, id, session_at(agg, id)->first_time_us};
+    return (struct emit_key){id, session_at(agg, id)->first_time_us};
 }
 
 static void absorb(struct agg *agg, uint32_t id, uint32_t other_id)
@@ -172,14 +172,14 @@ static enum verdict apply(struct agg *agg, const struct step *step, struct error
     uint32_t other = neighbours.ids[1];
     if (other && prints)
         groups_print_delete(groups, emit_key_of(agg, other), session_at(agg, other)->span);
-    struct text before =
-        prints ? groups_row_before(groups, id, session_at(agg, id)->span) : (struct text){0};
+    struct draft draft =
+        prints ? groups_draft(groups, id, session_at(agg, id)->span) : (struct draft){0};
     if (other)
         absorb(agg, id, other);
     widen(&edit_session(agg, id)->span, own);
     groups_add_row(groups, id, row, true);
-    if (prints && !groups_print_change(groups, emit_key_of(agg, id), before,
-                                       session_at(agg, id)->span, error))
+    if (prints && !groups_print_change(groups, emit_key_of(agg, id), &draft,
+                                       session_at(agg, id)->span, false, error))
         return VERDICT_NEW_IS_BAD;
     return VERDICT_APPLIED;
 }

@@ -7,6 +7,7 @@ void groups_init(struct groups *groups, const struct agg_plan *plan, struct emit
     *groups = (struct groups){.plan = plan, .emitter = emitter};
     struct store *store = plan->op->store;
     keyspace_init(&groups->keyspace, store, plan->keys, plan->group_size);
+    emitter->keyspace = &groups->keyspace;
     groups->spellings = store_add_slab(store, sizeof(struct blob));
     size_t slot_count = agg_plan_first_aggregate_slot(plan) + plan->aggregate_count;
     groups->slots = memory_new(slot_count * sizeof *groups->slots);
@@ -15,9 +16,6 @@ void groups_init(struct groups *groups, const struct agg_plan *plan, struct emit
 void groups_release(struct groups *groups)
 {
     keyspace_release(&groups->keyspace);
-    for (size_t i = 0; i < GROUPS_PRINTED_ROWS; i++)
-        buffer_release(&groups->printed[i].text);
-    buffer_release(&groups->row);
     buffer_release(&groups->span_fields);
     arena_release(&groups->scratch);
     free(groups->slots);
@@ -35,18 +33,19 @@ static struct blob *edit_spelling(struct groups *groups, uint32_t id)
     return slab_edit(groups->spellings, id);
 }
 
-static inline void add_row(struct groups *groups, uint32_t id, const struct group_row *row,
-                           bool is_fact)
+static ALWAYS_INLINE bool add_row(struct groups *groups, uint32_t id, const struct group_row *row,
+                                  bool is_fact)
 {
     const struct agg_plan *plan = groups->plan;
     struct group *group = groups_edit(groups, id);
-    group->rows++;
+    bool may_differ = group->rows++ == 0;
     group->changes += !is_fact;
     const struct aggregate *end = plan->aggregates + plan->aggregate_count;
     for (const struct aggregate *aggregate = plan->aggregates; aggregate < end; aggregate++) {
-        if (aggregate->state_size)
-            aggregate_add(aggregate, group, id, operand_of(aggregate, row), is_fact);
+        may_differ |= !aggregate->state_size ||
+                      aggregate_add(aggregate, group, id, operand_of(aggregate, row), is_fact);
     }
+    return may_differ;
 }
 
 /* A key prints as its first row spelled it. */
@@ -56,10 +55,10 @@ static inline void keep_spelling(struct groups *groups, uint32_t id, const struc
         blob_set(groups->plan->op->store, edit_spelling(groups, id), row->spelling);
 }
 
-void groups_add_row(struct groups *groups, uint32_t id, const struct group_row *row, bool is_fact)
+bool groups_add_row(struct groups *groups, uint32_t id, const struct group_row *row, bool is_fact)
 {
     keep_spelling(groups, id, row);
-    add_row(groups, id, row, is_fact);
+    return add_row(groups, id, row, is_fact);
 }
 
 /* False if it can tell that the row was never added; the state is then not to be trusted. */
@@ -84,16 +83,18 @@ enum verdict groups_update(struct groups *groups, uint32_t id, const struct step
                            struct span span, struct error *error)
 {
     bool prints = !groups->emitter->settings.is_final;
-    struct text before = prints ? groups_row_before(groups, id, span) : (struct text){0};
+    struct draft draft = prints ? groups_draft(groups, id, span) : (struct draft){0};
     if (step->new)
         keep_spelling(groups, id, step->new);
     if (step->old && !retract_row(groups, id, step->old))
         return op_unmatched(error);
-    if (step->new)
-        add_row(groups, id, step->new, step->is_fact);
+    bool may_differ = (step->new &&add_row(groups, id, step->new, step->is_fact)) || step->old;
 
-    struct emit_key key = {&groups->keyspace, id, span.end_us};
-    if (prints && !groups_print_change(groups, key, before, span, error))
+    bool is_sure_to_differ = groups->plan->prints_row_count && !(step->old && step->new);
+    if (prints && !may_differ)
+        emitter_discard(groups->emitter, draft);
+    else if (prints && !groups_print_change(groups, (struct emit_key){id, span.end_us}, &draft,
+                                            span, is_sure_to_differ, error))
         return step->new ? VERDICT_NEW_IS_BAD : VERDICT_OLD_IS_BAD;
     if (!step->new &&groups_at(groups, id)->rows == 0)
         groups_remove(groups, id);

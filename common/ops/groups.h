@@ -19,12 +19,12 @@ struct group {
     int64_t changes; /* how many of the rows may be retracted */
 };
 
-/* A group's row, as last printed. */
+/* Where a group's latest row stands in the output buffer. */
 struct printed_row {
     uint32_t id;
-    struct span span;
-    size_t keys_size; /* of the start that does not change */
-    struct buffer text;
+    uint64_t flush_count;
+    size_t start;
+    size_t size;
 };
 
 enum {
@@ -39,7 +39,6 @@ struct groups {
 
     /* So that a busy group's row is rendered once for each change, not twice. */
     struct printed_row printed[GROUPS_PRINTED_ROWS];
-    struct buffer row;
     struct value *slots;
     struct arena scratch;
     struct span printed_span;
@@ -75,8 +74,8 @@ static inline const struct blob *groups_spelling(const struct groups *groups, ui
 enum verdict groups_update(struct groups *groups, uint32_t id, const struct step *step,
                            struct span span, struct error *error);
 
-/* These only change the state. */
-void groups_add_row(struct groups *groups, uint32_t id, const struct group_row *row, bool is_fact);
+/* These only change the state. The first says whether any aggregate may have changed. */
+bool groups_add_row(struct groups *groups, uint32_t id, const struct group_row *row, bool is_fact);
 void groups_merge(struct groups *groups, uint32_t id, uint32_t from);
 
 /* Frees all that the group's slot refers to, but its key. */
@@ -89,12 +88,12 @@ void groups_prefetch_values(const struct groups *groups, const struct step *step
 
 /* Output: groups_print.c. A span matters only with a window. */
 
-/* Gives the row that the group last printed, or no text. Call it before changing the group. */
-struct text groups_row_before(struct groups *groups, uint32_t id, struct span span);
+/* Drafts the row that the group last printed, if any. Call it before changing the group. */
+struct draft groups_draft(struct groups *groups, uint32_t id, struct span span);
 
-/* Prints the change from `before`, which is a delete if the group has no rows now. */
-bool groups_print_change(struct groups *groups, struct emit_key key, struct text before,
-                         struct span span, struct error *error);
+/* Completes the draft with the group's new row; it is a delete if the group has no rows now. */
+bool groups_print_change(struct groups *groups, struct emit_key key, struct draft *draft,
+                         struct span span, bool is_sure_to_differ, struct error *error);
 
 void groups_print_delete(struct groups *groups, struct emit_key key, struct span span);
 

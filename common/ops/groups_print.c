@@ -5,11 +5,11 @@
 #include "value/temporal.h"
 #include "json/row.h"
 
-static void load_keys(struct groups *groups, uint32_t id, struct span span)
+static inline void load_keys(struct groups *groups, uint32_t id)
 {
     const struct store *store = groups->plan->op->store;
-    groups->slots[AGG_SLOT_WINDOW_START] = temporal_value(VALUE_TIMESTAMP, span.start_us);
-    groups->slots[AGG_SLOT_WINDOW_END] = temporal_value(VALUE_TIMESTAMP, span.end_us);
+    if (groups->scratch.blocks)
+        arena_reset(&groups->scratch);
     struct value *slot = groups->slots + AGG_FIRST_KEY_SLOT;
     struct value *end = slot + groups->plan->keys->count;
     const struct blob *spelling = groups_spelling(groups, id);
@@ -28,9 +28,12 @@ static void load_keys(struct groups *groups, uint32_t id, struct span span)
 static struct text span_fields(struct groups *groups, struct span span)
 {
     struct buffer *fields = &groups->span_fields;
-    if (fields->size && memcmp(&span, &groups->printed_span, sizeof span) == 0)
+    if (fields->size && span.start_us == groups->printed_span.start_us &&
+        span.end_us == groups->printed_span.end_us)
         return buffer_text(fields);
     groups->printed_span = span;
+    groups->slots[AGG_SLOT_WINDOW_START] = temporal_value(VALUE_TIMESTAMP, span.start_us);
+    groups->slots[AGG_SLOT_WINDOW_END] = temporal_value(VALUE_TIMESTAMP, span.end_us);
     fields->size = 0;
     buffer_append(fields, TEXT(",\"window_start\":"));
     value_write(fields, groups->slots[AGG_SLOT_WINDOW_START]);
@@ -39,20 +42,19 @@ static struct text span_fields(struct groups *groups, struct span span)
     return buffer_text(fields);
 }
 
-static void write_keys(struct groups *groups, uint32_t id, struct span span, struct buffer *out)
+static ALWAYS_INLINE void write_keys(struct groups *groups, uint32_t id, struct span span,
+                                     struct buffer *out)
 {
     const struct keys *keys = groups->plan->keys;
-    load_keys(groups, id, span);
+    load_keys(groups, id);
     if (groups->plan->has_window)
         buffer_append_padded(out, span_fields(groups, span));
     for (size_t i = 0; i < keys->count; i++)
         row_write_field(out, keys->columns[i].label, groups->slots[AGG_FIRST_KEY_SLOT + i]);
 }
 
-/* Appends the results to the keys, and closes the row. The keys are loaded if a column needs them.
- */
-static bool write_results(struct groups *groups, uint32_t id, struct buffer *out,
-                          struct error *error)
+static ALWAYS_INLINE bool write_results(struct groups *groups, uint32_t id, struct buffer *out,
+                                        struct error *error)
 {
     const struct agg_plan *plan = groups->plan;
     const struct group *group = groups_at(groups, id);
@@ -71,80 +73,78 @@ static bool write_results(struct groups *groups, uint32_t id, struct buffer *out
             return false;
         row_write_field(out, plan->columns[i].label, value);
     }
-    row_close(out, 0);
     return true;
 }
 
-static inline void begin_row(struct groups *groups, struct buffer *row)
+/* After a failure, the row has only its keys. */
+static bool write_row(struct groups *groups, uint32_t id, struct span span, struct buffer *out,
+                      struct error *error)
 {
-    row->size = 0;
-    if (groups->scratch.blocks)
-        arena_reset(&groups->scratch);
-}
-
-struct text groups_row_before(struct groups *groups, uint32_t id, struct span span)
-{
-    struct printed_row *printed = &groups->printed[id % GROUPS_PRINTED_ROWS];
-    if (printed->id == id)
-        return buffer_text(&printed->text);
-    if (groups_at(groups, id)->rows == 0)
-        return (struct text){0};
-    printed->id = id;
-    printed->span = span;
-    begin_row(groups, &printed->text);
-    write_keys(groups, id, span, &printed->text);
-    printed->keys_size = printed->text.size;
-    /* This cannot fail, since it was printed once already. */
-    write_results(groups, id, &printed->text, &groups->ignored_error);
-    return buffer_text(&printed->text);
-}
-
-bool groups_print_change(struct groups *groups, struct emit_key key, struct text before,
-                         struct span span, struct error *error)
-{
-    if (groups_at(groups, key.id)->rows == 0) {
-        emitter_change(groups->emitter, key, before, (struct text){0});
-        return true;
+    size_t start = out->size;
+    write_keys(groups, id, span, out);
+    size_t keys_end = out->size;
+    bool is_whole = write_results(groups, id, out, error);
+    if (UNLIKELY(!is_whole)) {
+        out->size = keys_end;
+        if (keys_end == start)
+            buffer_append_byte(out, ',');
     }
-    struct printed_row *printed = &groups->printed[key.id % GROUPS_PRINTED_ROWS];
-    struct buffer *row = &groups->row;
-    begin_row(groups, row);
-    if (before.data && !groups->plan->reads_keys && memcmp(&span, &printed->span, sizeof span) == 0)
-        buffer_append_padded(row, (struct text){before.data, printed->keys_size});
-    else
-        write_keys(groups, key.id, span, row);
-    size_t keys_size = row->size;
-    if (!write_results(groups, key.id, row, error))
-        return false;
-    emitter_change(groups->emitter, key, before, buffer_text(row));
+    row_close(out, start);
+    return is_whole;
+}
 
-    struct buffer spent = printed->text;
-    *printed = (struct printed_row){key.id, span, keys_size, *row};
-    *row = spent;
+struct draft groups_draft(struct groups *groups, uint32_t id, struct span span)
+{
+    struct draft draft = emitter_draft(groups->emitter);
+    if (groups_at(groups, id)->rows == 0)
+        return draft;
+    struct buffer *out = emitter_begin_row(groups->emitter, draft, DRAFT_BEFORE);
+    const struct printed_row *printed = &groups->printed[id % GROUPS_PRINTED_ROWS];
+    if (printed->id == id && printed->flush_count == groups->plan->op->output->flush_count) {
+        buffer_repeat(out, printed->start, printed->size);
+    } else {
+        /* This cannot fail, since it was printed once already. */
+        write_row(groups, id, span, out, &groups->ignored_error);
+    }
+    emitter_end_row(groups->emitter, &draft, DRAFT_BEFORE);
+    return draft;
+}
+
+bool groups_print_change(struct groups *groups, struct emit_key key, struct draft *draft,
+                         struct span span, bool is_sure_to_differ, struct error *error)
+{
+    struct printed_row printed = {key.id, groups->plan->op->output->flush_count, 0, 0};
+    if (groups_at(groups, key.id)->rows) {
+        struct buffer *out = emitter_begin_row(groups->emitter, *draft, DRAFT_AFTER);
+        printed.start = out->size;
+        if (!write_row(groups, key.id, span, out, error))
+            return false;
+        printed.size = out->size - printed.start;
+        emitter_end_row(groups->emitter, draft, DRAFT_AFTER);
+    }
+    if (emitter_commit(groups->emitter, key, *draft, is_sure_to_differ))
+        groups->printed[key.id % GROUPS_PRINTED_ROWS] = printed;
     return true;
 }
 
 void groups_print_delete(struct groups *groups, struct emit_key key, struct span span)
 {
-    emitter_change(groups->emitter, key, groups_row_before(groups, key.id, span), (struct text){0});
+    emitter_commit(groups->emitter, key, groups_draft(groups, key.id, span), true);
 }
 
 bool groups_print_final(struct groups *groups, uint32_t id, struct span span, struct error *error)
 {
-    struct buffer *row = &groups->row;
-    begin_row(groups, row);
-    write_keys(groups, id, span, row);
-    size_t keys_size = row->size;
-    if (write_results(groups, id, row, error)) {
-        emitter_fact(groups->emitter, buffer_text(row));
+    struct op *op = groups->plan->op;
+    struct buffer *out = &op->output->buffer;
+    size_t start = out->size;
+    if (write_row(groups, id, span, out, error)) {
+        buffer_append_byte(out, '\n');
+        output_spill(op->output);
         return true;
     }
-    row->size = keys_size;
-    if (keys_size == 0)
-        buffer_append_byte(row, ',');
-    row_close(row, 0);
-    struct op *op = groups->plan->op;
-    return op->reject_result(op->driver, buffer_text(row), error);
+    bool goes_on = op->reject_result(op->driver, buffer_text_from(out, start), error);
+    out->size = start;
+    return goes_on;
 }
 
 void groups_forget_printed(struct groups *groups)

@@ -1,4 +1,4 @@
-/* The `-k LIST` of every tool: compiled, and evaluated into canonical keys. */
+/* The `-k LIST` of every tool, and the `-o LIST` of some: compiled, and evaluated into keys. */
 #pragma once
 
 #include "ops/operator.h"
@@ -9,6 +9,10 @@ struct key_column {
     const struct syntax *tree;
     struct text name;
     struct text label; /* `,"name":` */
+
+    bool is_descending;
+    bool nulls_first;
+    struct digit_watch *digit_watch; /* only in a sort order */
 };
 
 struct keys {
@@ -20,6 +24,9 @@ struct keys {
 /* A NULL list gives no columns, and so one key for all rows. */
 bool keys_compile(struct keys *keys, const char *list, struct expr_scope *scope,
                   struct error *error);
+/* The same for a sort order, whose keys sort by their bytes. */
+bool keys_compile_order(struct keys *keys, const char *list, struct expr_scope *scope,
+                        struct error *error);
 
 /*
  * Evaluates the row's key. If `spelling` is not NULL it gets the columns as a JSON array where the
@@ -27,6 +34,9 @@ bool keys_compile(struct keys *keys, const char *list, struct expr_scope *scope,
  */
 bool keys_evaluate(const struct keys *keys, const struct row *row, struct workspace *workspace,
                    struct probe *key, struct text *spelling);
+/* For a sort order. The probe gets no hash. */
+bool keys_evaluate_order(const struct keys *keys, const struct row *row,
+                         struct workspace *workspace, struct probe *order);
 
 /* Appends a canonical key as a compact JSON object: the same bytes for equal values. */
 void keys_write_object(const struct keys *keys, struct text key, struct buffer *out,

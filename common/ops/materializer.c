@@ -51,6 +51,11 @@ void materializer_free(struct materializer *materializer)
     free(materializer);
 }
 
+const struct keyspace *materializer_keyspace(const struct materializer *materializer)
+{
+    return &materializer->keyspace;
+}
+
 void materializer_prefetch(struct materializer *materializer, const struct step *steps,
                            size_t count)
 {
@@ -121,11 +126,7 @@ static void update_key(struct materializer *materializer, uint32_t id, const str
 {
     struct key_slot *slot = slab_edit(materializer->keyspace.table.slab, id);
     const struct keyed_row *new = step->new;
-    struct key_change change = {
-        .cause = new ? new : step->old,
-        .keyspace = &materializer->keyspace,
-        .id = id,
-    };
+    struct key_change change = {.cause = step_latest(step), .id = id};
     if (!blob_is_empty(&slot->shown))
         change.before =
             copy_out(&materializer->before, blob_text(materializer->store, &slot->shown));

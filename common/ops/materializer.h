@@ -17,8 +17,7 @@ struct key_change {
     const struct keyed_row *cause; /* the half of the step that has this key */
     struct text before;            /* no text: the key is new */
     struct text after;             /* no text: the key is gone */
-    const struct keyspace *keyspace;
-    uint32_t id;
+    uint32_t id;                   /* in materializer_keyspace() */
 };
 
 typedef void materializer_listener(void *context, const struct key_change *change);
@@ -33,6 +32,7 @@ struct materializer;
 struct materializer *materializer_new(struct store *store, const struct keys *keys,
                                       materializer_listener *listener, void *context);
 void materializer_free(struct materializer *materializer);
+const struct keyspace *materializer_keyspace(const struct materializer *materializer);
 
 /* The steps hold keyed rows. A step that moves a row between keys reports the old key first. */
 void materializer_prefetch(struct materializer *materializer, const struct step *steps,

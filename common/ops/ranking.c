@@ -6,13 +6,13 @@ void ranking_init(struct ranking *ranking, const struct keys *keys)
 {
     struct store *store = ranking->emitter->op->store;
     keyspace_init(&ranking->keyspace, store, keys, sizeof(struct board));
+    ranking->emitter->keyspace = &ranking->keyspace;
     rowset_init(&ranking->rows, store, sizeof(struct contender));
     ranking->arrivals = store_add_single(store, sizeof(int64_t));
-    ranking->sorted =
-        (struct list_kind){ranking->rows.table.slab, offsetof(struct contender, links)};
+    ranking->list = (struct list_kind){ranking->rows.table.slab, offsetof(struct contender, links)};
     ranking->best_first = (struct heap_kind){
-        .slab = ranking->sorted.slab,
-        .offset = ranking->sorted.offset,
+        .slab = ranking->list.slab,
+        .offset = ranking->list.offset,
         .compare = contender_compare,
     };
     ranking->worst_first = ranking->best_first;
@@ -23,8 +23,6 @@ void ranking_init(struct ranking *ranking, const struct keys *keys)
 void ranking_release(struct ranking *ranking)
 {
     keyspace_release(&ranking->keyspace);
-    buffer_release(&ranking->before);
-    buffer_release(&ranking->after);
 }
 
 static struct store *store_of(const struct ranking *ranking)
@@ -50,7 +48,7 @@ static void prefetch_boards(const struct ranking *ranking, const struct step *st
         const struct board *board = board_at(ranking, ids[i]);
         ids[i] = board->leaders.last;
         slab_prefetch(ranking->rows.table.slab, ids[i]);
-        __builtin_prefetch(contender_at(ranking, board->rest));
+        __builtin_prefetch(contender_at(ranking, board->unsorted_rest.last));
     }
     for (size_t i = 0; i < count; i++) {
         const struct contender *worst = contender_at(ranking, ids[i]);
@@ -76,8 +74,9 @@ void ranking_prefetch(const struct ranking *ranking, const struct step *steps, s
     }
     table_prefetch(rows, hashes, old_count, ids);
     for (size_t i = 0; i < old_count; i++) {
-        if (!contender_at(ranking, ids[i])->seat)
-            heap_prefetch_neighbours(&ranking->best_first, ids[i]);
+        const struct list_links *links = list_links(ranking->list, ids[i]);
+        slab_prefetch(rows->slab, links->next);
+        slab_prefetch(rows->slab, links->previous);
     }
     if (hash_index_is_large(ranking->keyspace.table.index))
         prefetch_boards(ranking, steps, count);
@@ -92,7 +91,8 @@ static uint32_t add_contender(struct ranking *ranking, const struct ranked_row *
     struct contender *contender = contender_edit(ranking, id);
     contender->arrival = *arrivals;
     contender->is_fact = is_fact;
-    blob_set(store_of(ranking), &contender->order, row->order);
+    contender->has_rank_field = row->has_rank_field;
+    probe_store(&row->order, store_of(ranking), &contender->order);
     return id;
 }
 
@@ -119,17 +119,39 @@ static inline bool beats_worst_leader(const struct ranking *ranking, const struc
     if (!board->leader_count)
         return false;
     const struct contender *worst = contender_at(ranking, board->leaders.last);
-    int order = text_compare_padded(row->order, blob_text(store_of(ranking), &worst->order));
+    int order = probe_compare(&row->order, store_of(ranking), &worst->order);
     return order ? order < 0 : ranking->prefers_last;
 }
 
 static void send_to_rest(struct ranking *ranking, uint32_t board_id, uint32_t id)
 {
     struct board *board = board_edit(ranking, board_id);
-    if (contender_at(ranking, id)->is_fact && is_closed_to_losers(ranking, board))
+    if (contender_at(ranking, id)->is_fact && is_closed_to_losers(ranking, board)) {
         free_contender(ranking, id);
+        return;
+    }
+    contender_edit(ranking, id)->is_unsorted = true;
+    list_append(ranking->list, &board->unsorted_rest, id);
+}
+
+static void take_from_rest(struct ranking *ranking, struct board *board, uint32_t id)
+{
+    struct contender *contender = contender_edit(ranking, id);
+    if (contender->is_unsorted)
+        list_remove(ranking->list, &board->unsorted_rest, id);
     else
+        heap_remove(&ranking->best_first, &board->rest, id);
+    contender->is_unsorted = false;
+}
+
+static uint32_t best_of_rest(struct ranking *ranking, struct board *board)
+{
+    while (board->unsorted_rest.first) {
+        uint32_t id = board->unsorted_rest.first;
+        take_from_rest(ranking, board, id);
         heap_add(&ranking->best_first, &board->rest, id);
+    }
+    return board->rest;
 }
 
 static void insert(struct ranking *ranking, uint32_t board_id, const struct ranked_row *row,
@@ -157,7 +179,8 @@ static inline void insert_fact(struct ranking *ranking, uint32_t board_id,
     bool keeps_first =
         !ranking->has_order && !ranking->prefers_last && !ranking->emitter->settings.is_final;
     if (keeps_first && !board->leader_count)
-        leaders_print_fact(ranking, row->row.text, ++board_edit(ranking, board_id)->settled_count);
+        leaders_print_fact(ranking, row->row.text, row->has_rank_field,
+                           ++board_edit(ranking, board_id)->settled_count);
     else
         insert(ranking, board_id, row, true);
 }
@@ -168,11 +191,12 @@ static void replace_leader(struct ranking *ranking, uint32_t board_id, uint32_t 
 {
     uint32_t entering = update ? add_contender(ranking, update, false) : NO_ID;
     struct board *board = board_edit(ranking, board_id);
-    uint32_t next = board->rest;
+    bool is_sure_to_lead = entering && contender_beats(ranking, entering, board->leaders.last);
+    uint32_t next = is_sure_to_lead ? NO_ID : best_of_rest(ranking, board);
     if (next && (!entering || contender_beats(ranking, next, entering))) {
-        heap_remove(&ranking->best_first, &board->rest, next);
+        take_from_rest(ranking, board, next);
         if (entering)
-            heap_add(&ranking->best_first, &board->rest, entering);
+            send_to_rest(ranking, board_id, entering);
         entering = next;
     }
     leaders_replace(ranking, board_id, leader, entering);
@@ -185,7 +209,7 @@ static void retract(struct ranking *ranking, uint32_t board_id, uint32_t id,
         replace_leader(ranking, board_id, id, update);
         free_contender(ranking, id);
     } else {
-        heap_remove(&ranking->best_first, &board_edit(ranking, board_id)->rest, id);
+        take_from_rest(ranking, board_edit(ranking, board_id), id);
         free_contender(ranking, id);
         if (update)
             insert(ranking, board_id, update, false);
@@ -231,12 +255,13 @@ static bool print_board(void *context, uint32_t board_id, struct error *error)
     while (board->leaders.last) {
         uint32_t worst = board->leaders.last;
         heap_remove(&ranking->worst_first, &board->leaders.last, worst);
-        list_insert_after(ranking->sorted, &sorted, NO_ID, worst);
+        list_insert_after(ranking->list, &sorted, NO_ID, worst);
     }
     for (uint32_t rank = 1; sorted.first; rank++) {
         uint32_t id = sorted.first;
-        leaders_print_fact(ranking, rowset_text(&ranking->rows, id), rank);
-        list_remove(ranking->sorted, &sorted, id);
+        leaders_print_fact(ranking, rowset_text(&ranking->rows, id),
+                           contender_at(ranking, id)->has_rank_field, rank);
+        list_remove(ranking->list, &sorted, id);
         free_contender(ranking, id);
     }
     return true;
@@ -249,9 +274,14 @@ static void clear_board(void *context, uint32_t board_id)
     while (board->leaders.last) {
         uint32_t id = board->leaders.last;
         if (ranking->is_sorted)
-            list_remove(ranking->sorted, &board->leaders, id);
+            list_remove(ranking->list, &board->leaders, id);
         else
             id = heap_dismantle(&ranking->worst_first, &board->leaders.last);
+        free_contender(ranking, id);
+    }
+    while (board->unsorted_rest.first) {
+        uint32_t id = board->unsorted_rest.first;
+        take_from_rest(ranking, board, id);
         free_contender(ranking, id);
     }
     while (board->rest)

@@ -1,5 +1,8 @@
 /*
- * The rows of each key of a top-N: up to N leaders, and behind them a heap of the rest.
+ * The rows of each key of a top-N: up to N leaders, and behind them the rest.
+ *
+ * The rest matter only when a leader falls, which in many streams never happens. So they wait in an
+ * unsorted list, and move to a heap when the best of them is needed.
  *
  * Where ranks are printed as they change, the leaders are a sorted list: walking it costs no more
  * than printing the ranks that move. Otherwise they are a heap with the worst on top.
@@ -13,8 +16,9 @@
 /* What `prepare` makes of a row. */
 struct ranked_row {
     struct probe key;
-    struct text order;     /* sorts by bytes */
+    struct probe order;    /* a retraction has none */
     struct hashed_row row; /* a fact has no hash */
+    bool has_rank_field;
 };
 
 struct ranking {
@@ -30,10 +34,8 @@ struct ranking {
     struct slab *arrivals;
     struct heap_kind best_first;
     struct heap_kind worst_first;
-    struct list_kind sorted;
+    struct list_kind list;
     bool is_sorted; /* whether the leaders are the list or the heap */
-    struct buffer before;
-    struct buffer after;
 };
 
 void ranking_init(struct ranking *ranking, const struct keys *keys);

@@ -1,36 +1,51 @@
 /* Changing a ranking's leaders, and printing what that changes. */
 #include "ops/ranking_state.h"
 
-static struct text render(struct ranking *ranking, struct buffer *out, struct text row,
-                          uint32_t rank)
+static void write_row(const struct ranking *ranking, struct buffer *out, struct text row,
+                      bool has_rank_field, uint32_t rank)
 {
-    out->size = 0;
     struct value number = value_integer(rank);
-    if (ranking->rank.name.data)
+    if (!ranking->rank.name.data)
+        buffer_append_padded(out, row);
+    else if (has_rank_field)
         row_write_with(out, row, &ranking->rank, &number, 1);
     else
-        buffer_append_padded(out, row);
-    return buffer_text(out);
+        row_write_adding(out, row, &ranking->rank, &number, 1);
 }
 
-static struct text render_contender(struct ranking *ranking, struct buffer *out, uint32_t id,
-                                    uint32_t rank)
+static inline void draft_row(struct ranking *ranking, struct draft *draft, enum draft_half half,
+                             uint32_t id, uint32_t rank)
 {
-    return id ? render(ranking, out, rowset_text(&ranking->rows, id), rank) : (struct text){0};
+    if (!id)
+        return;
+    write_row(ranking, emitter_begin_row(ranking->emitter, *draft, half),
+              rowset_text(&ranking->rows, id), contender_at(ranking, id)->has_rank_field, rank);
+    emitter_end_row(ranking->emitter, draft, half);
 }
 
 static void print_seat(struct ranking *ranking, uint32_t board_id, uint32_t seat, uint32_t before,
                        uint32_t after)
 {
-    emitter_change(ranking->emitter, (struct emit_key){&ranking->keyspace, board_id, seat},
-                   render_contender(ranking, &ranking->before, before, seat),
-                   render_contender(ranking, &ranking->after, after, seat));
+    struct draft draft = emitter_draft(ranking->emitter);
+    draft_row(ranking, &draft, DRAFT_BEFORE, before, seat);
+    draft_row(ranking, &draft, DRAFT_AFTER, after, seat);
+    /* Rows that sort apart differ, unless the rank overwrites what they differ in. */
+    const struct contender *old = contender_at(ranking, before);
+    const struct contender *new = contender_at(ranking, after);
+    bool is_sure_to_differ = !old->has_rank_field && !new->has_rank_field &&
+                             !ranking->emitter->op->scope.volatile_function &&blob_compare(
+                                 ranking->emitter->op->store, &old->order, &new->order) != 0;
+    emitter_commit(ranking->emitter, (struct emit_key){board_id, seat}, draft, is_sure_to_differ);
     output_spill(ranking->emitter->op->output);
 }
 
-void leaders_print_fact(struct ranking *ranking, struct text row, uint32_t rank)
+void leaders_print_fact(struct ranking *ranking, struct text row, bool has_rank_field,
+                        uint32_t rank)
 {
-    emitter_fact(ranking->emitter, render(ranking, &ranking->after, row, rank));
+    struct output *output = ranking->emitter->op->output;
+    write_row(ranking, &output->buffer, row, has_rank_field, rank);
+    buffer_append_byte(&output->buffer, '\n');
+    output_spill(output);
 }
 
 static void replace_in_heap(struct ranking *ranking, uint32_t board_id, struct board *board,
@@ -55,7 +70,7 @@ static void replace_in_heap(struct ranking *ranking, uint32_t board_id, struct b
 static void replace_in_list(struct ranking *ranking, uint32_t board_id, struct board *board,
                             uint32_t leaving, uint32_t entering)
 {
-    struct list_kind sorted = ranking->sorted;
+    struct list_kind sorted = ranking->list;
     uint32_t vacant_rank = leaving ? contender_at(ranking, leaving)->seat
                                    : board->settled_count + board->leader_count + 1;
     uint32_t above = leaving ? list_previous(sorted, leaving) : board->leaders.last;

@@ -8,6 +8,7 @@ struct board {
     struct entry entry;
     struct list leaders; /* `last` is the worst; as a heap, they need only that */
     uint32_t rest;       /* a heap */
+    struct list unsorted_rest;
     uint32_t leader_count;
     uint32_t leading_changes; /* while any leader may be retracted, no fact may be dropped */
     uint32_t settled_count;   /* facts that hold the first ranks for good, and so are not kept */
@@ -17,8 +18,10 @@ struct board {
 struct contender {
     struct entry entry;
     struct blob order;
-    int64_t arrival : 63; /* counts down if the last is preferred */
+    int64_t arrival : 61; /* counts down if the last is preferred */
     uint64_t is_fact : 1;
+    uint64_t is_unsorted : 1;
+    uint64_t has_rank_field : 1;
     union {
         struct heap_links heap;
         struct list_links list;
@@ -60,4 +63,5 @@ void leaders_replace(struct ranking *ranking, uint32_t board_id, uint32_t leavin
                      uint32_t entering);
 
 /* Prints a row that is sure of its rank. */
-void leaders_print_fact(struct ranking *ranking, struct text row, uint32_t rank);
+void leaders_print_fact(struct ranking *ranking, struct text row, bool has_rank_field,
+                        uint32_t rank);

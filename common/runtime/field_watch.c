@@ -43,7 +43,7 @@ void field_watch_merge(struct field_watch *watch, const struct scanner *scanner)
     bool are_all_seen = true;
     for (size_t slot = 0; slot < watch->fields->count; slot++) {
         watch->sightings[slot].was_seen |=
-            scanner_has_seen(scanner, slot) || watch->fields->slots[slot].is_supplied;
+            scanner_has_seen(scanner, slot) || watch->fields->slots[slot].is_optional;
         if (!watch->sightings[slot].was_seen) {
             are_all_seen = false;
             consider_name(watch, slot, scanner_nearest_name(scanner, slot));

@@ -43,11 +43,8 @@ static inline struct text blob_inline_text(const struct blob *blob)
 /* Packs short padded text. */
 static inline struct blob blob_inline(struct text text)
 {
-    static const unsigned char masks[32] = {255, 255, 255, 255, 255, 255, 255, 255,
-                                            255, 255, 255, 255, 255, 255, 255, 255};
-    const char *mask = (const char *)masks + 16 - text.size;
-    uint64_t first = text_load_word(text.data) & text_load_word(mask);
-    uint64_t second = text_load_word(text.data + 8) & text_load_word(mask + 8);
+    uint64_t first = text_load_word(text.data) & text_word_mask(text.size, 0);
+    uint64_t second = text_load_word(text.data + 8) & text_word_mask(text.size, 1);
     return (struct blob){.words = {first, second | (uint64_t)text.size << 56}};
 }
 
@@ -75,9 +72,20 @@ void blob_clear(struct store *store, struct blob *blob);
 void blob_set_value(struct store *store, struct blob *blob, struct value value);
 struct value blob_value(const struct store *store, const struct blob *blob);
 
+/* Orders two inline blobs by their bytes. The size comes last, so a prefix is first. */
+static inline int blob_compare_inline(const struct blob *a, const struct blob *b)
+{
+    size_t word = a->words[0] == b->words[0];
+    uint64_t left = __builtin_bswap64(a->words[word]);
+    uint64_t right = __builtin_bswap64(b->words[word]);
+    return (left > right) - (left < right);
+}
+
 /* Orders by bytes. */
 static inline int blob_compare(const struct store *store, const struct blob *a,
                                const struct blob *b)
 {
+    if (LIKELY(blob_is_inline(a) && blob_is_inline(b)))
+        return blob_compare_inline(a, b);
     return text_compare_padded(blob_text(store, a), blob_text(store, b));
 }

@@ -75,13 +75,6 @@ void heap_remove(const struct heap_kind *kind, uint32_t *heap, uint32_t id)
     *heap = meld(kind, *heap, children);
 }
 
-void heap_prefetch_neighbours(const struct heap_kind *kind, uint32_t id)
-{
-    const struct heap_links *links = links_at(kind, id);
-    __builtin_prefetch(links_at(kind, links->previous));
-    __builtin_prefetch(links_at(kind, links->next));
-}
-
 uint32_t heap_dismantle(const struct heap_kind *kind, uint32_t *heap)
 {
     uint32_t id = *heap;

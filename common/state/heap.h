@@ -9,10 +9,11 @@
 
 #include "state/store.h"
 
+/* They start as a list's links do, so a slot that moves between the two can share them. */
 struct heap_links {
-    uint32_t child;
     uint32_t next;
     uint32_t previous; /* of a first child, its parent */
+    uint32_t child;
 };
 
 struct heap_kind {
@@ -24,9 +25,6 @@ struct heap_kind {
 
 void heap_add(const struct heap_kind *kind, uint32_t *heap, uint32_t id);
 void heap_remove(const struct heap_kind *kind, uint32_t *heap, uint32_t id);
-
-/* Warms the cache for removing this slot. */
-void heap_prefetch_neighbours(const struct heap_kind *kind, uint32_t id);
 
 /* Empties the heap in linear time, a slot with each call and in no order. Ends with NO_ID. */
 uint32_t heap_dismantle(const struct heap_kind *kind, uint32_t *heap);

@@ -23,32 +23,28 @@ uint32_t probe_hash(struct text text)
     return narrow(XXH3_64bits_withSecret(text.data, text.size, secret, sizeof secret));
 }
 
-/* A fixed length spares the hash its branches on the length. */
-static ALWAYS_INLINE void init_short(struct probe *probe, struct blob image)
+/* A fixed length spares the hash its branches. */
+uint32_t probe_hash_image(uint64_t first, uint64_t second)
 {
-    probe->image = image;
-    probe->hash = narrow(XXH3_64bits_withSecret(&image, sizeof image, secret, sizeof secret));
+    const uint64_t words[] = {first, second};
+    return narrow(XXH3_64bits_withSecret(words, sizeof words, secret, sizeof secret));
 }
 
-static NEVER_INLINE void init_long(struct probe *probe, struct text key, struct arena *arena)
+void probe_init_unhashed(struct probe *probe, struct text key, struct arena *arena)
 {
+    if (key.size <= BLOB_INLINE_SIZE) {
+        probe->image = key.size ? blob_inline(key) : (struct blob){0};
+        return;
+    }
     probe->image = (struct blob){.outside.size = (uint32_t)key.size};
     probe->image.inside.size = BLOB_IS_OUTSIDE;
-    probe->long_key = arena ? arena_copy(arena, key).data : key.data;
-    probe->hash = probe_hash(key);
+    probe->long_key = arena ? arena_copy_padded(arena, key).data : key.data;
 }
 
 void probe_init(struct probe *probe, struct text key, struct arena *arena)
 {
-    if (key.size > BLOB_INLINE_SIZE)
-        init_long(probe, key, arena);
-    else
-        init_short(probe, key.size ? blob_inline(key) : (struct blob){0});
-}
-
-void probe_init_integer(struct probe *probe, int64_t key)
-{
-    struct blob image = {.words = {(uint64_t)key, 0}};
-    image.inside.size = sizeof key;
-    init_short(probe, image);
+    probe_init_unhashed(probe, key, arena);
+    probe->hash = key.size <= BLOB_INLINE_SIZE
+                      ? probe_hash_image(probe->image.words[0], probe->image.words[1])
+                      : probe_hash(key);
 }

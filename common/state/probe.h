@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "state/blob.h"
+#include "value/key_pack.h"
 
 struct probe {
     struct blob image; /* a short key exactly as tables store it; of a long one, just the size */
@@ -16,8 +17,27 @@ uint32_t probe_hash(struct text text);
 /* The key is padded. A long one is copied to the arena, if there is one, and otherwise borrowed. */
 void probe_init(struct probe *probe, struct text key, struct arena *arena);
 
+/* For a key that is only compared. */
+void probe_init_unhashed(struct probe *probe, struct text key, struct arena *arena);
+
+uint32_t probe_hash_image(uint64_t first, uint64_t second);
+
+static ALWAYS_INLINE void probe_init_packed(struct probe *probe, struct packed_key key,
+                                            bool is_hashed)
+{
+    uint64_t first = (uint64_t)key.bytes;
+    uint64_t second = (uint64_t)(key.bytes >> 64) | (uint64_t)key.size << 56;
+    probe->image.words[0] = first;
+    probe->image.words[1] = second;
+    if (is_hashed)
+        probe->hash = probe_hash_image(first, second);
+}
+
 /* For a key that is a number. */
-void probe_init_integer(struct probe *probe, int64_t key);
+static inline void probe_init_integer(struct probe *probe, int64_t key)
+{
+    probe_init_packed(probe, (struct packed_key){(uint64_t)key, sizeof key, true}, true);
+}
 
 /* Padded. */
 static inline struct text probe_key(const struct probe *probe)
@@ -35,9 +55,19 @@ static inline bool probe_matches(const struct probe *probe, const struct store *
     return text_equal(probe_key(probe), blob_text(store, blob));
 }
 
+/* Orders by bytes. */
+static inline int probe_compare(const struct probe *probe, const struct store *store,
+                                const struct blob *blob)
+{
+    if (LIKELY(blob_is_inline(&probe->image) && blob_is_inline(blob)))
+        return blob_compare_inline(&probe->image, blob);
+    return text_compare_padded(probe_key(probe), blob_text(store, blob));
+}
+
 static inline bool probe_equal(const struct probe *a, const struct probe *b)
 {
-    return a->hash == b->hash && text_equal_padded(probe_key(a), probe_key(b));
+    return a->image.words[0] == b->image.words[0] && a->image.words[1] == b->image.words[1] &&
+           (blob_is_inline(&a->image) || text_equal(probe_key(a), probe_key(b)));
 }
 
 static inline void probe_store(const struct probe *probe, struct store *store, struct blob *blob)

@@ -30,15 +30,26 @@ static inline bool line_is_retraction(enum line_kind kind)
  */
 enum line_kind line_classify(const char **at);
 
-/* Appends what comes before a row of this kind: a tag and a tab, or nothing for a fact. */
-static inline void line_write_tag(struct buffer *out, enum line_kind kind)
+/* What comes before a row of this kind: a tag and a tab, or nothing for a fact. */
+static inline const char *line_tag(enum line_kind kind)
 {
     static const char tags[][LINE_TAG_SIZE + 1] = {
         [LINE_FACT] = "",           [LINE_INSERT] = "+I\t", [LINE_UPDATE_OLD] = "-U\t",
         [LINE_UPDATE_NEW] = "+U\t", [LINE_DELETE] = "-D\t",
     };
-    memcpy(buffer_reserve(out, LINE_TAG_SIZE), tags[kind], sizeof tags[kind]);
+    return tags[kind];
+}
+
+static inline void line_write_tag(struct buffer *out, enum line_kind kind)
+{
+    memcpy(buffer_reserve(out, LINE_TAG_SIZE), line_tag(kind), LINE_TAG_SIZE + 1);
     out->size += kind == LINE_FACT ? 0 : LINE_TAG_SIZE;
+}
+
+/* Changes the tag of the change that starts at this offset. */
+static inline void line_retag(struct buffer *out, size_t start, enum line_kind kind)
+{
+    memcpy(out->data + start, line_tag(kind), LINE_TAG_SIZE);
 }
 
 /* Appends a whole line. The row is padded. */

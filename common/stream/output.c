@@ -31,6 +31,7 @@ void output_write(struct output *output, struct text more)
             output->failure = errno;
     }
     output->buffer.size = 0;
+    output->flush_count++;
 }
 
 bool output_check(const struct output *output, struct error *error)

@@ -17,6 +17,7 @@ struct output {
     const char *name; /* for messages */
     int failure;      /* the errno of the first failed write; later output is dropped */
     volatile sig_atomic_t *is_writing; /* if not NULL, set for the length of each write */
+    uint64_t flush_count;              /* while it stays the same, so do offsets into the buffer */
     bool counts_lines;
     uint64_t line_count;
 };

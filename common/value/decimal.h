@@ -28,6 +28,13 @@ static inline int64_t decimal_from_digits(uint64_t word, unsigned count)
     return (int64_t)((word * 10000 + (word >> 32)) & 0xFFFFFFFF);
 }
 
+/* The word without its byte at `position`, which is below 8: how a decimal point is taken out. */
+static inline uint64_t decimal_drop_byte(uint64_t word, unsigned position)
+{
+    uint64_t before = (UINT64_C(1) << (8 * position)) - 1;
+    return (word & before) | ((word >> 8) & ~before);
+}
+
 struct value decimal_parse_long(struct text text);
 
 /*
@@ -45,8 +52,7 @@ static ALWAYS_INLINE struct value decimal_parse(struct text text)
     if (whole >= size)
         return value_integer(decimal_from_digits(word, size));
 
-    uint64_t whole_bytes = (UINT64_C(1) << (8 * whole)) - 1;
-    uint64_t digits = (word & whole_bytes) | ((word >> 8) & ~whole_bytes);
+    uint64_t digits = decimal_drop_byte(word, whole);
     if (text.data[whole] != '.' || whole == 0 || whole + 1 == size ||
         decimal_leading_digits(digits) < size - 1)
         return decimal_parse_long(text);

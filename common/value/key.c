@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "value/key_tags.h"
+#include "value/key_pack.h"
 #include "value/nested.h"
 #include "value/number.h"
 #include "value/temporal.h"
@@ -86,18 +86,11 @@ static NEVER_INLINE bool append_any_numeral(struct buffer *key, struct text nume
 
 static inline bool append_numeral(struct buffer *key, struct text numeral)
 {
-    /* Ids and counts: a positive integer of up to eight digits is handled as one word. */
-    uint64_t word = text_load_word(numeral.data);
-    if (decimal_leading_digits(word) < numeral.size || numeral.data[0] == '0')
+    struct packed_key packed = key_pack_numeral(numeral);
+    if (!packed.size)
         return append_any_numeral(key, numeral);
-    uint64_t values = (word & 0x0F0F0F0F0F0F0F0F) << (64 - 8 * numeral.size);
-    size_t significant = numeral.size - (size_t)__builtin_clzll(values) / 8;
-    char *to = buffer_reserve(key, sizeof word + 2);
-    to[0] = (char)(KEY_NUMBER + (int)numeral.size - KEY_LEAST_EXPONENT);
-    memcpy(to + 1, &word, sizeof word);
-    to[1 + significant] = KEY_END;
-    key->size += significant + 2;
-    return true;
+    key_append_packed(key, packed);
+    return packed.is_canonical;
 }
 
 static inline void append_plain(struct buffer *key, struct text plain)
