@@ -469,7 +469,8 @@ END
         assert_equal "$status" 2
         [[ ${stderr?} == *': the expression is past the limit of 256 levels'* ]]
     done
-    gives <<<"$(printf 'i = %d or ' {1001..6000}) i in ($(seq -s, 5000)) => true"
+    try cl-filter -w "$(printf 'i = %d or ' {1001..6000}) i in ($(seq -s, 5000))" -s i in
+    assert_prints '{"i":300}'
 }
 
 @test "the manual names every function" {
