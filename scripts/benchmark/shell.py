@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from .model import Failure, Usage
-from .places import SCRIPTS
+from .places import CACHE, SCRIPTS
 
 BASH = ["bash", "-e", "-o", "pipefail", "-c"]
 PROBES = 300
@@ -65,7 +65,7 @@ def measure_delay(command: str, line: str) -> Usage:
 @contextmanager
 def broker() -> Iterator[None]:
     """An empty Apache Kafka of our own, with its address in $CL_BROKERS."""
-    with tempfile.TemporaryDirectory(prefix="clpipe-broker-") as folder:
+    with tempfile.TemporaryDirectory(prefix="broker-", dir=CACHE) as folder:
         os.environ["CL_KAFKA_DIR"] = folder
         try:
             os.environ["CL_BROKERS"] = output_of("kafka start")
