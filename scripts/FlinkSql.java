@@ -1,4 +1,5 @@
-import java.io.BufferedOutputStream;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
 import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
 import java.time.LocalDateTime;
@@ -30,6 +31,8 @@ public final class FlinkSql {
             Pattern.compile("\\(|(SELECT|WITH|VALUES)\\b", Pattern.CASE_INSENSITIVE);
 
     public static void main(String[] arguments) throws Exception {
+        // Flink logs to System.out, which must carry only rows.
+        System.setOut(System.err);
         TableEnvironment flink = TableEnvironment.create(defaults());
         String script = new String(System.in.readAllBytes(), StandardCharsets.UTF_8);
         for (String statement : split(script)) {
@@ -77,15 +80,13 @@ public final class FlinkSql {
     private static void print(TableResult result) throws Exception {
         ObjectMapper json = new ObjectMapper();
         PrintStream out = new PrintStream(
-                new BufferedOutputStream(System.out), false, StandardCharsets.UTF_8);
+                new FileOutputStream(FileDescriptor.out), true, StandardCharsets.UTF_8);
         try (CloseableIterator<Row> rows = result.collect()) {
             while (rows.hasNext()) {
                 Row row = rows.next();
                 String tag = row.getKind().shortString();
                 out.println(tag + "\t" + json.writeValueAsString(plain(row)));
             }
-        } finally {
-            out.flush();
         }
     }
 

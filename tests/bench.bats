@@ -13,12 +13,12 @@ load helpers
 
 @test "the tagged and the signed changes leave the same table" {
     "$BUILD/scripts/bench-input" changes 5000 |
-        cl-agg -k id -s 'sum(price) as s' --final | sort >tagged
+        cl-agg -k id -s 'sum(price) as s' --final | sort >by-tag
     "$BUILD/scripts/bench-input" signed 5000 |
         cl-agg -k id -s 'sum(sign * price) as s, sum(sign) as n' --final |
-        cl-filter -w 'n > 0' -s id,s | sort >signed
-    [[ -s tagged ]]
-    cmp tagged signed
+        cl-filter -w 'n > 0' -s id,s | sort >by-sign
+    [[ -s by-tag ]]
+    cmp by-tag by-sign
 }
 
 @test "scripts/bench refuses a job that it does not have" {

@@ -66,7 +66,7 @@ GROUPS = [
     ]),
     Group("pipe", "Fed by a pipe", [through_pipe(job) for job in SIX]),
     Group("untidy", "Untidy rows", [beside_duckdb(job, jobs.UNTIDY) for job in jobs.UNTIDY_JOBS]),
-    Group("wide", "Rows of 2 KB, of which two fields matter", [
+    Group("wide", "Rows of about 2 KB, of which two fields matter", [
         beside_duckdb(job, jobs.WIDE) for job in (FILTER, SUM, jobs.UV, jobs.ITEMS)
     ]),
     Group("features", "Functions and retractions", [
