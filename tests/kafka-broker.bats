@@ -99,9 +99,9 @@ sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule require
     username="app" \
     password="right";
 END
-    cl-gen clicks -n 50000 >clicks
-    cl-write -F login -X ssl.ca.location=ca.pem -t "$OUT" --create 1 clicks
-    cl-read -F login -X ssl.ca.location=ca.pem -t "$OUT" -e | cmp - clicks
+    cl-gen clicks -n 50000 >events
+    cl-write -F login -X ssl.ca.location=ca.pem -t "$OUT" --create 1 events
+    cl-read -F login -X ssl.ca.location=ca.pem -t "$OUT" -e | cmp - events
 
     try cl-read -F login -X ssl.ca.location=ca.pem -X sasl.password=hunter2 -t "$OUT"
     assert_exit 1 "cl-read: cannot reach $CL_BROKERS: sasl_ssl://$CL_BROKERS/bootstrap: SASL authentication error: Authentication failed: Invalid username or password"

@@ -17,12 +17,12 @@ hours() {
 @test "cl-read -e prints every message of every partition and topic, byte for byte" {
     topic "$IN" 3
     topic "$OUT"
-    cl-gen clicks -n 60000 >clicks
+    cl-gen clicks -n 60000 >events
     echo '{"id":9007199254740993, "price":1.10,"name":"李雷"}' >exact
-    produce "$IN" -X sticky.partitioning.linger.ms=0 -z lz4 <clicks
+    produce "$IN" -X sticky.partitioning.linger.ms=0 -z lz4 <events
     produce "$OUT" <exact
-    cl-read -t "$IN,$OUT" -e | sort | cmp - <(sort clicks exact)
-    cl-read -t "$IN" "$OUT" -e --ordered | sort | cmp - <(sort clicks exact)
+    cl-read -t "$IN,$OUT" -e | sort | cmp - <(sort events exact)
+    cl-read -t "$IN" "$OUT" -e --ordered | sort | cmp - <(sort events exact)
 }
 
 @test "an empty topic ends at once with -e" {
@@ -155,9 +155,8 @@ ends_at_least() {
 @test "-e stops before an open transaction" {
     topic "$IN"
     numbered 1 2 | produce "$IN"
-    mkfifo hold
-    exec {hold}<>hold
-    background "$BUILD/tests/kafka_admin" "$CL_BROKERS" transact "$IN" hold '{"n":3}' <hold >written
+    mkfifo silence
+    background "$BUILD/tests/kafka_admin" "$CL_BROKERS" transact "$IN" hold '{"n":3}' 0<>silence >written
     wait_until has_lines written 1
     numbered 4 4 | produce "$IN"
     try cl-read -t "$IN" -e

@@ -10,16 +10,16 @@ keyed() {
 }
 
 @test "facts become one message each, in order, byte for byte" {
-    cl-gen clicks -n 100000 >clicks
-    try cl-write -t "$OUT" --create 1 clicks
+    cl-gen clicks -n 100000 >events
+    try cl-write -t "$OUT" --create 1 events
     assert_prints
-    consume "$OUT" | cmp - clicks
+    consume "$OUT" | cmp - events
 }
 
 @test "a bulk load reaches every partition and loses nothing" {
-    cl-gen clicks -n 200000 >clicks
-    cl-write -t "$OUT" --create 3:1 clicks
-    consume "$OUT" | sort | cmp - <(sort clicks)
+    cl-gen clicks -n 200000 >events
+    cl-write -t "$OUT" --create 3:1 events
+    consume "$OUT" | sort | cmp - <(sort events)
     assert_equal "$(consume "$OUT" -f '%p\n' | sort -u | xargs)" '0 1 2'
 }
 
@@ -85,9 +85,9 @@ keyed() {
 
 @test "batches fit a topic with a small size limit" {
     topic "$OUT" 1 max.message.bytes 5000
-    cl-gen clicks -n 5000 >clicks
-    cl-write -t "$OUT" clicks
-    consume "$OUT" | cmp - clicks
+    cl-gen clicks -n 5000 >events
+    cl-write -t "$OUT" events
+    consume "$OUT" | cmp - events
 }
 
 @test "a refused message ends a live run without waiting for more input" {
@@ -115,9 +115,8 @@ keyed() {
 }
 
 @test "both tools work on the embedded broker" {
-    mkfifo hold
-    exec {hold}<>hold
-    background "$BUILD/scripts/mock-broker" <hold >address
+    mkfifo silence
+    background "$BUILD/scripts/mock-broker" 0<>silence >address
     wait_until has_lines address 1
     numbered 1 100 >in
     cl-write -b "$(<address)" -t events --create 4 -k n in

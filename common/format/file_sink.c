@@ -1,5 +1,6 @@
 #include "format/file_sink.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -7,10 +8,15 @@
 #include "base/file.h"
 #include "base/memory.h"
 
+enum {
+    WRITEBACK_SIZE = 8 << 20
+};
+
 struct file_sink {
     struct sink sink;
     struct output *output;
     struct file_draft draft;
+    off_t written_back;
 };
 
 /* So that an interrupted run leaves no draft behind. */
@@ -42,6 +48,18 @@ static bool put(struct sink *sink, const struct outgoing *message, struct error 
     struct buffer *out = &((struct file_sink *)sink)->output->buffer;
     buffer_append_padded(out, message->value);
     buffer_append_byte(out, '\n');
+    return true;
+}
+
+/* Lets the disk work during the run, so that little is left for the sync at its end. */
+static bool push(struct sink *sink, struct error *error)
+{
+    (void)error;
+    struct file_sink *file = (struct file_sink *)sink;
+    if (lseek(file->draft.fd, 0, SEEK_CUR) - file->written_back >= WRITEBACK_SIZE) {
+        sync_file_range(file->draft.fd, file->written_back, WRITEBACK_SIZE, SYNC_FILE_RANGE_WRITE);
+        file->written_back += WRITEBACK_SIZE;
+    }
     return true;
 }
 
@@ -79,6 +97,7 @@ struct sink *file_sink_new(struct output *output, const char *path, struct error
         return NULL;
     }
     guard_draft(&file->draft);
+    file->sink.push = file->draft.path ? push : NULL;
     output->fd = file->draft.fd;
     output->name = path;
     return &file->sink;

@@ -8,8 +8,8 @@
 #include "value/value.h"
 
 enum {
-    CHECK_INTERVAL_MS = 2000,
-    TROUBLED_CHECK_INTERVAL_MS = 250,
+    ROUND_PAUSE_MS = 2000,
+    CHECK_PAUSE_MS = 250,
 };
 
 bool consumer_load_settings(struct kafka_settings *settings, struct error *error)
@@ -48,7 +48,7 @@ bool consumer_init(struct consumer *consumer, struct kafka_settings *settings,
     *consumer = (struct consumer){
         .topics = memory_new(topics->count * sizeof *consumer->topics),
         .topic_count = topics->count,
-        .next_check_ms = clock_steady_ms() + CHECK_INTERVAL_MS,
+        .next_check_ms = clock_steady_ms() + ROUND_PAUSE_MS,
     };
     if (!kafka_settings_set(settings, "fetch.queue.backoff.ms", "2")) {
         consumer->username = kafka_settings_copy(settings, "sasl.username");
@@ -273,18 +273,19 @@ bool consumer_tend(struct consumer *consumer, struct error *error)
     rd_kafka_poll(consumer->client.handle, 0);
     if (clock_steady_ms() < consumer->next_check_ms)
         return true;
-    bool is_answering = true;
-    if (consumer->takes_new_partitions || !consumer->has_received) {
-        for (size_t i = 0; i < consumer->topic_count && is_answering; i++) {
-            struct consumed_topic *topic = &consumer->topics[i];
-            is_answering = kafka_topic_refresh(&topic->topic, &consumer->client);
-            if (consumer->takes_new_partitions && !start_new_partitions(consumer, topic, error))
-                return false;
-        }
-    }
-    is_answering |= consumer->has_received;
+
+    /* One topic at a time, since live messages wait while the question does. */
+    struct consumed_topic *topic = &consumer->topics[consumer->next_checked];
+    bool is_answering = consumer->has_received;
+    if (consumer->takes_new_partitions || !is_answering)
+        is_answering |= kafka_topic_refresh(&topic->topic, &consumer->client);
+    if (consumer->takes_new_partitions && !start_new_partitions(consumer, topic, error))
+        return false;
+
+    if (is_answering && ++consumer->next_checked == consumer->topic_count)
+        consumer->next_checked = 0;
+    bool is_round_over = is_answering && consumer->next_checked == 0;
+    consumer->next_check_ms = clock_steady_ms() + (is_round_over ? ROUND_PAUSE_MS : CHECK_PAUSE_MS);
     consumer->has_received = false;
-    consumer->next_check_ms =
-        clock_steady_ms() + (is_answering ? CHECK_INTERVAL_MS : TROUBLED_CHECK_INTERVAL_MS);
     return kafka_client_endure(&consumer->client, is_answering, error);
 }

@@ -40,6 +40,7 @@ struct consumer {
     char *username; /* these two are for consumer_wake(); NULL where it has nothing to do */
     char *password;
     int64_t next_check_ms;
+    size_t next_checked; /* of the topics */
     bool has_received; /* since the last check */
 };
 

@@ -1,7 +1,7 @@
 /*
- * Cuts the bytes of one file into messages: its lines, its objects that span or share lines, and the
- * elements of its top-level arrays. It holds one message at a time, however large the file or the
- * array, and its answers do not depend on how the bytes arrive.
+ * Cuts the bytes of one file into messages: its lines, its objects that span or share lines, and
+ * the elements of its top-level arrays. It holds one message at a time, however large the file or
+ * the array, and its answers do not depend on how the bytes arrive.
  *
  * What is not JSON still becomes a message, for the decoder to reject. So does an array that never
  * closes: its message is the lone "[".
