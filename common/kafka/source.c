@@ -137,6 +137,7 @@ static bool start(struct kafka_source *kafka, struct kafka_settings *settings,
     if (options->is_ordered) {
         kafka_settings_set(settings, "queued.min.messages", "2000");
         kafka_settings_set(settings, "queued.max.messages.kbytes", "256");
+        kafka_settings_set(settings, "fetch.message.max.bytes", "131072");
     }
     struct consumer *consumer = &kafka->consumer;
     if (!consumer_init(consumer, settings, &options->topics, error) ||
