@@ -11,9 +11,6 @@
 
 enum {
     MAX_DECIMAL_PRECISION = 38,
-    MAX_TIME_PRECISION = 9,
-    MS_DIGITS = 3,
-    US_DIGITS = 6,
     SCALAR_TEXT_SIZE = 64
 };
 
@@ -214,7 +211,7 @@ static int64_t cut_to_precision(int64_t us, int64_t precision)
 {
     if (precision >= US_DIGITS)
         return us;
-    return us - calendar_floor_remainder(us, decimal_powers_of_ten[US_DIGITS - precision]);
+    return calendar_floor(us, decimal_powers_of_ten[US_DIGITS - precision]);
 }
 
 static struct value to_time(const struct call *call, struct value value)
@@ -254,9 +251,9 @@ static const struct type types[] = {
     {"REAL", to_float, .size = 0},
     {"DOUBLE", to_double, .size = 0},
     {"DATE", to_time, .result = VALUE_DATE},
-    {"TIME", to_time, 0, MAX_TIME_PRECISION, VALUE_TIME},
-    {"TIMESTAMP", to_time, US_DIGITS, MAX_TIME_PRECISION, VALUE_TIMESTAMP},
-    {"TIMESTAMP_LTZ", to_time, US_DIGITS, MAX_TIME_PRECISION, VALUE_INSTANT},
+    {"TIME", to_time, 0, NS_DIGITS, VALUE_TIME},
+    {"TIMESTAMP", to_time, US_DIGITS, NS_DIGITS, VALUE_TIMESTAMP},
+    {"TIMESTAMP_LTZ", to_time, US_DIGITS, NS_DIGITS, VALUE_INSTANT},
 };
 
 static const struct type *find_type(struct text name, struct error *error)

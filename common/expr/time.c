@@ -31,11 +31,6 @@ static const char *const part_names[] = {
     "minute",     "second",  "millisecond", "microsecond", "nanosecond",
 };
 
-static int64_t days_into_year(int64_t days)
-{
-    return days - calendar_days((struct date){calendar_date(days).year, 1, 1});
-}
-
 /* An ISO week belongs to the year of its Thursday. */
 static int64_t thursday_of(int64_t days)
 {
@@ -60,11 +55,11 @@ static int64_t part_of_date(enum part part, int64_t days)
     case MONTH:
         return calendar_date(days).month;
     case WEEK:
-        return days_into_year(thursday_of(days)) / 7 + 1;
+        return calendar_days_into_year(thursday_of(days)) / 7 + 1;
     case DAY:
         return calendar_date(days).day;
     case DAY_OF_YEAR:
-        return days_into_year(days) + 1;
+        return calendar_days_into_year(days) + 1;
     case DAY_OF_WEEK:
         return calendar_weekday(days + 1) + 1;
     default:

@@ -6,12 +6,6 @@
 #include "expr/function.h"
 #include "expr/time_pattern.h"
 
-enum {
-    MS_DIGITS = 3,
-    US_DIGITS = 6,
-    NS_DIGITS = 9
-};
-
 static bool prepare_pattern(struct node *node, struct expr_scope *scope, struct error *error)
 {
     if (!node_has_constant(node, 1) || !value_is_string(node->operands[1].constant))
@@ -33,16 +27,12 @@ static const struct time_pattern *pattern_of(const struct call *call)
     return pattern;
 }
 
-static int64_t cut_to(int64_t us, int64_t unit)
-{
-    return us - calendar_floor_remainder(us, unit);
-}
-
 /* Prints by the pattern or, where the call has none, to the second. */
 static struct value print(const struct call *call, struct value time, bool has_pattern)
 {
     if (!has_pattern) {
-        time = temporal_value(VALUE_TIMESTAMP, cut_to(temporal_wall_us(time), US_PER_SECOND));
+        time =
+            temporal_value(VALUE_TIMESTAMP, calendar_floor(temporal_wall_us(time), US_PER_SECOND));
         char *start = arena_alloc(call->arena, TEMPORAL_MAX_TEXT_SIZE);
         return value_of_text(VALUE_PLAIN, text_between(start, temporal_print(start, time)));
     }
@@ -103,7 +93,7 @@ static struct value apply_to_timestamp(const struct call *call)
         time = read_by_pattern(call, true);
     if (is_null_or_error(time))
         return time;
-    return temporal_value(VALUE_TIMESTAMP, cut_to(temporal_wall_us(time), US_PER_MS));
+    return temporal_value(VALUE_TIMESTAMP, calendar_floor(temporal_wall_us(time), US_PER_MS));
 }
 
 static bool prepare_to_timestamp(struct node *node, struct expr_scope *scope, struct error *error)
@@ -120,12 +110,12 @@ static struct value apply_to_date(const struct call *call)
     struct value time = read_time(call, false);
     if (is_null_or_error(time))
         return time;
-    return temporal_value(VALUE_DATE, cut_to(temporal_wall_us(time), US_PER_DAY));
+    return temporal_value(VALUE_DATE, calendar_floor(temporal_wall_us(time), US_PER_DAY));
 }
 
 static struct value now(void)
 {
-    return temporal_value(VALUE_INSTANT, cut_to(clock_wall_us(), US_PER_MS));
+    return temporal_value(VALUE_INSTANT, calendar_floor(clock_wall_us(), US_PER_MS));
 }
 
 static struct value apply_unix_timestamp(const struct call *call)
@@ -214,7 +204,7 @@ static struct value apply_to_timestamp_ltz(const struct call *call)
         return call_refuse(call, 1, "a precision: 0 for seconds, 3 for milliseconds, up to 9");
     struct value time = instant_from_count(count, digits.integer, call->arena);
     if (time.type != VALUE_NULL && digits.integer <= MS_DIGITS)
-        time.integer = cut_to(time.integer, US_PER_MS);
+        time.integer = calendar_floor(time.integer, US_PER_MS);
     return time;
 }
 
@@ -238,8 +228,8 @@ static struct value apply_clock(const struct call *call)
         return now();
     int64_t wall_us = temporal_wall_us(now());
     if (type == VALUE_TIME)
-        return temporal_value(type, cut_to(wall_us % US_PER_DAY, US_PER_SECOND));
-    return temporal_value(type, type == VALUE_DATE ? cut_to(wall_us, US_PER_DAY) : wall_us);
+        return temporal_value(type, calendar_floor(wall_us % US_PER_DAY, US_PER_SECOND));
+    return temporal_value(type, type == VALUE_DATE ? calendar_floor(wall_us, US_PER_DAY) : wall_us);
 }
 
 const struct function time_conversion_functions[] = {

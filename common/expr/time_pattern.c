@@ -9,8 +9,6 @@
 enum {
     LONGEST_PATTERN = 1024,
     LONGEST_FIELD = 16, /* beyond the width that the pattern asks for */
-    SHORT_NAME_SIZE = 3,
-    US_DIGITS = 6
 };
 
 static const char letters[] = "yuYQMLwWdDEeaHkKhmsSXxZz";
@@ -29,14 +27,17 @@ static void add_literal(struct time_pattern *pattern, const char *at)
     if (pattern->count && !next[-1].letter && next[-1].text + next[-1].width == at)
         next[-1].width++;
     else
-        pattern->steps[pattern->count++] = (struct time_step){0, 1, at};
+        pattern->steps[pattern->count++] = (struct time_step){.width = 1, .text = at};
 }
 
 static const char *add_field(struct time_pattern *pattern, const char *at, const char *end)
 {
-    struct time_step step = {*at, 1, at};
+    struct time_step step = {.letter = *at, .width = 1, .text = at};
     while (at + step.width < end && at[step.width] == *at)
         step.width++;
+    bool is_month_name = strchr("ML", step.letter) && step.width >= TIME_PATTERN_SHORT_NAME_SIZE;
+    if (pattern->count && !is_month_name && !strchr("aEXxZz", step.letter))
+        pattern->steps[pattern->count - 1].is_packed = true;
     pattern->steps[pattern->count++] = step;
     pattern->longest_text += LONGEST_FIELD;
     return at + step.width;
@@ -92,11 +93,10 @@ struct moment {
 
 static ALWAYS_INLINE char *put_number(char *to, uint32_t number, uint32_t width)
 {
-    if (width == 2 && number < 100) {
-        to[0] = (char)('0' + number / 10);
-        to[1] = (char)('0' + number % 10);
-        return to + 2;
-    }
+    if (width == 2 && number < 100)
+        return temporal_print_pair(to, number);
+    if (width == 4 && number < 10000)
+        return temporal_print_pair(temporal_print_pair(to, number / 100), number % 100);
     for (uint32_t digits = width; digits > 1; digits--) {
         if (digits <= DECIMAL_WORD_DIGITS && number >= decimal_powers_of_ten[digits - 1])
             break;
@@ -109,7 +109,7 @@ static char *put_name(char *to, const char *name, uint32_t width)
 {
     if (width == 4)
         return stpcpy(to, name);
-    return mempcpy(to, name, width > 4 ? 1 : SHORT_NAME_SIZE);
+    return mempcpy(to, name, width > 4 ? 1 : TIME_PATTERN_SHORT_NAME_SIZE);
 }
 
 static char *put_year(char *to, int32_t year, uint32_t width)
@@ -140,11 +140,6 @@ static char *put_offset(char *to, struct value time, struct time_step step)
     return put_number(to, (uint32_t)llabs(minutes % 60), 2);
 }
 
-static uint32_t days_into_year(int64_t days)
-{
-    return (uint32_t)(days - calendar_days((struct date){calendar_date(days).year, 1, 1}));
-}
-
 /* A week runs from Sunday, and belongs to the year of its Saturday. */
 static char *put_week_field(char *to, const struct moment *moment, struct time_step step)
 {
@@ -154,11 +149,11 @@ static char *put_week_field(char *to, const struct moment *moment, struct time_s
     case 'Y':
         return put_year(to, calendar_date(saturday).year, step.width);
     case 'w':
-        return put_number(to, days_into_year(saturday) / 7 + 1, step.width);
+        return put_number(to, (uint32_t)calendar_days_into_year(saturday) / 7 + 1, step.width);
     case 'W':
         return put_number(to, ((uint32_t)moment->date.day + 12 - since_sunday) / 7, step.width);
     default:
-        if (step.letter == 'e' && step.width < SHORT_NAME_SIZE)
+        if (step.letter == 'e' && step.width < TIME_PATTERN_SHORT_NAME_SIZE)
             return put_number(to, since_sunday + 1, step.width);
         return put_name(to, time_pattern_weekdays[calendar_weekday(moment->days)], step.width);
     }
@@ -170,11 +165,11 @@ static NEVER_INLINE char *put_rare_field(char *to, const struct moment *moment,
     uint32_t hour = moment->seconds / 3600;
     switch (step.letter) {
     case 'Q':
-        if (step.width >= SHORT_NAME_SIZE)
+        if (step.width >= TIME_PATTERN_SHORT_NAME_SIZE)
             return put_number(stpcpy(to, "Q"), ((uint32_t)moment->date.month + 2) / 3, 1);
         return put_number(to, ((uint32_t)moment->date.month + 2) / 3, step.width);
     case 'D':
-        return put_number(to, days_into_year(moment->days) + 1, step.width);
+        return put_number(to, (uint32_t)calendar_days_into_year(moment->days) + 1, step.width);
     case 'a':
         return stpcpy(to, hour < 12 ? "AM" : "PM");
     case 'h':
@@ -203,7 +198,7 @@ static ALWAYS_INLINE char *put_step(char *to, const struct moment *moment, struc
         return put_year(to, moment->date.year, step.width);
     case 'M':
     case 'L':
-        if (step.width >= SHORT_NAME_SIZE)
+        if (step.width >= TIME_PATTERN_SHORT_NAME_SIZE)
             return put_name(to, time_pattern_months[moment->date.month - 1], step.width);
         return put_number(to, (uint32_t)moment->date.month, step.width);
     case 'd':

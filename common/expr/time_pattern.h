@@ -3,8 +3,13 @@
 
 #include "value/temporal.h"
 
+enum {
+    TIME_PATTERN_SHORT_NAME_SIZE = 3
+};
+
 struct time_step {
-    char letter; /* or 0 for literal text */
+    char letter;    /* or 0 for literal text */
+    bool is_packed; /* a number follows at once, as in yyyyMMdd, so only its width ends it */
     uint32_t width;
     const char *text;
 };

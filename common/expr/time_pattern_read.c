@@ -5,8 +5,7 @@
 #include "value/decimal.h"
 
 enum {
-    MOST_DIGITS = 9,
-    SHORT_NAME_SIZE = 3
+    MOST_DIGITS = 9
 };
 
 struct reader {
@@ -38,7 +37,7 @@ static bool take_name(struct reader *reader, const char *const *names, int32_t c
     for (*index = 0; *index < count; ++*index) {
         const char *name = names[*index];
         if (take_text(reader, name, strlen(name)) ||
-            take_text(reader, name, strnlen(name, SHORT_NAME_SIZE)))
+            take_text(reader, name, strnlen(name, TIME_PATTERN_SHORT_NAME_SIZE)))
             return true;
     }
     return false;
@@ -92,7 +91,7 @@ static bool take_offset(struct reader *reader)
 
 static bool take_month(struct reader *reader, uint32_t most_digits, uint32_t width)
 {
-    if (width < SHORT_NAME_SIZE)
+    if (width < TIME_PATTERN_SHORT_NAME_SIZE)
         return take_number(reader, most_digits, &reader->date.month);
     bool is_found = take_name(reader, time_pattern_months, 12, &reader->date.month);
     reader->date.month++;
@@ -173,14 +172,9 @@ bool time_pattern_read(const struct time_pattern *pattern, struct text text,
 {
     struct reader reader = {.at = text.data, .end = text_end(text), .date = {1970, 1, 1}};
     for (size_t i = 0; i < pattern->count; i++) {
-        /* Only its width tells where a number ends if another follows at once, as in yyyyMMdd. */
         struct time_step step = pattern->steps[i];
-        bool is_packed = i + 1 < pattern->count && pattern->steps[i + 1].letter &&
-                         !strchr("aEXxZz", pattern->steps[i + 1].letter) &&
-                         !(pattern->steps[i + 1].letter == 'M' &&
-                           pattern->steps[i + 1].width >= SHORT_NAME_SIZE);
         if (!take_step(&reader, step,
-                       is_packed && step.width < MOST_DIGITS ? step.width : MOST_DIGITS))
+                       step.is_packed && step.width < MOST_DIGITS ? step.width : MOST_DIGITS))
             return false;
     }
     reader.reading.is_whole = reader.at == reader.end;

@@ -37,6 +37,11 @@ struct date calendar_date(int64_t days)
     };
 }
 
+int64_t calendar_days_into_year(int64_t days)
+{
+    return days - calendar_days((struct date){calendar_date(days).year, 1, 1});
+}
+
 int calendar_month_length(int year, int month)
 {
     static const int lengths[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};

@@ -11,6 +11,9 @@
 #define US_PER_DAY (24 * US_PER_HOUR)
 
 enum {
+    MS_DIGITS = 3, /* the decimals of a second */
+    US_DIGITS = 6,
+    NS_DIGITS = 9,
     CALENDAR_DAYS_PER_CYCLE = 146097, /* 400 years, after which dates and weekdays repeat */
     CALENDAR_YEARS_PER_CYCLE = 400,
     CALENDAR_MAX_YEAR = 9999
@@ -33,6 +36,11 @@ static inline int64_t calendar_floor_remainder(int64_t count, int64_t unit)
     return count % unit + (count % unit < 0 ? unit : 0);
 }
 
+static inline int64_t calendar_floor(int64_t count, int64_t unit)
+{
+    return count - calendar_floor_remainder(count, unit);
+}
+
 static inline int64_t calendar_day_of(int64_t wall_us)
 {
     return calendar_floor_divide(wall_us, US_PER_DAY);
@@ -47,6 +55,9 @@ static inline int calendar_weekday(int64_t days)
 /* These two hold for any day that 64 bits of microseconds can reach. */
 int64_t calendar_days(struct date date);
 struct date calendar_date(int64_t days);
+
+/* 0 for the first of January. */
+int64_t calendar_days_into_year(int64_t days);
 
 int calendar_month_length(int year, int month);
 bool calendar_is_valid(struct date date);

@@ -54,24 +54,18 @@ int64_t temporal_instant_us(struct value time)
     return time.type == VALUE_INSTANT ? time.integer : zone_instant_us(local_zone, time.integer);
 }
 
-static char *put_pair(char *to, uint32_t number)
-{
-    to[0] = (char)('0' + number / 10);
-    to[1] = (char)('0' + number % 10);
-    return to + 2;
-}
-
 static char *put_after(char *to, char separator, uint32_t number)
 {
     *to = separator;
-    return put_pair(to + 1, number);
+    return temporal_print_pair(to + 1, number);
 }
 
 static char *print_date(char *to, int64_t wall_us)
 {
     struct date date = calendar_date(calendar_day_of(wall_us));
     if (date.year >= 0 && date.year <= CALENDAR_MAX_YEAR)
-        to = put_pair(put_pair(to, (uint32_t)date.year / 100), (uint32_t)date.year % 100);
+        to = temporal_print_pair(temporal_print_pair(to, (uint32_t)date.year / 100),
+                                 (uint32_t)date.year % 100);
     else
         to = decimal_print(to, value_integer(date.year));
     return put_after(put_after(to, '-', (uint32_t)date.month), '-', (uint32_t)date.day);
@@ -82,12 +76,12 @@ static char *print_time_of_day(char *to, int64_t wall_us)
     uint64_t us = (uint64_t)calendar_floor_remainder(wall_us, US_PER_DAY);
     uint32_t seconds = (uint32_t)(us / US_PER_SECOND);
     uint32_t fraction = (uint32_t)(us % US_PER_SECOND);
-    to = put_pair(to, seconds / 3600);
+    to = temporal_print_pair(to, seconds / 3600);
     to = put_after(put_after(to, ':', seconds / 60 % 60), ':', seconds % 60);
     if (fraction == 0)
         return to;
     to = put_after(to, '.', fraction / 10000);
-    to = put_pair(put_pair(to, fraction / 100 % 100), fraction % 100);
+    to = temporal_print_pair(temporal_print_pair(to, fraction / 100 % 100), fraction % 100);
     while (to[-1] == '0')
         to--;
     return to;

@@ -41,3 +41,11 @@ int64_t temporal_instant_us(struct value time);
  * has room for TEMPORAL_MAX_TEXT_SIZE bytes. The text needs no escapes in JSON.
  */
 char *temporal_print(char *to, struct value value);
+
+/* Prints a number below 100 as two digits. */
+static inline char *temporal_print_pair(char *to, uint32_t number)
+{
+    to[0] = (char)('0' + number / 10);
+    to[1] = (char)('0' + number % 10);
+    return to + 2;
+}

@@ -3,7 +3,6 @@
 #include "value/temporal.h"
 
 enum {
-    FRACTION_DIGITS = 6,
     WORD_SIZE = sizeof(uint64_t),
     DATE_SIZE = sizeof "2020-07-31" - 1
 };
@@ -70,9 +69,9 @@ static inline bool take_fraction(struct cursor *cursor, int64_t *us)
 {
     const char *start = cursor->at;
     int32_t digits;
-    if (!take_number(cursor, 1, FRACTION_DIGITS, &digits))
+    if (!take_number(cursor, 1, US_DIGITS, &digits))
         return false;
-    *us += digits * decimal_powers_of_ten[FRACTION_DIGITS - (cursor->at - start)];
+    *us += digits * decimal_powers_of_ten[US_DIGITS - (cursor->at - start)];
     while (at_digit(cursor))
         cursor->at++;
     return true;
