@@ -47,6 +47,14 @@ void arena_reset(struct arena *arena)
     start_block(arena, largest);
 }
 
+void arena_rewind(struct arena *arena, struct arena mark)
+{
+    if (arena->blocks == mark.blocks)
+        *arena = mark;
+    else
+        start_block(arena, arena->blocks);
+}
+
 void arena_release(struct arena *arena)
 {
     free_blocks(arena->blocks);

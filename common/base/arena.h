@@ -16,6 +16,9 @@ void arena_add_block(struct arena *arena, size_t size);
 void arena_reset(struct arena *arena);
 void arena_release(struct arena *arena);
 
+/* Frees what was allocated since `mark`, an earlier copy of the arena, for use again. */
+void arena_rewind(struct arena *arena, struct arena mark);
+
 /* Not zeroed; aligned for pointers and 64-bit numbers. */
 static inline void *arena_alloc(struct arena *arena, size_t size)
 {

@@ -118,7 +118,10 @@ static enum prepare_result prepare(const struct preparer *preparer, const struct
     const struct filter *filter = (const struct filter *)preparer;
     struct buffer *printed = &workspace->printed;
     size_t start = printed->size;
-    if (!write_rows(filter, row, workspace))
+    struct arena mark = workspace->arena;
+    bool is_written = write_rows(filter, row, workspace);
+    arena_rewind(&workspace->arena, mark);
+    if (!is_written)
         return PREPARE_BAD;
     if (row->kind == LINE_FACT)
         return PREPARE_PRINTED;
