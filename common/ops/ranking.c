@@ -72,7 +72,8 @@ void ranking_prefetch(const struct ranking *ranking, const struct step *steps, s
         if (new)
             hash_index_prefetch(rows->index, new->row.hash);
     }
-    table_prefetch(rows, hashes, old_count, ids);
+    if (old_count)
+        table_prefetch(rows, hashes, old_count, ids);
     for (size_t i = 0; i < old_count; i++) {
         const struct list_links *links = list_links(ranking->list, ids[i]);
         slab_prefetch(rows->slab, links->next);
