@@ -4,7 +4,7 @@
 load helpers
 
 agrees_with_flink() {
-    "$ROOT/tests/run-cases" "$ROOT/tests/cases" "$1"
+    "$ROOT/tests/run-cases" "$ROOT/tests/cases" "$@"
 }
 
 @test "the classic jobs give Flink's results" {
@@ -21,4 +21,8 @@ agrees_with_flink() {
 
 @test "top-N gives Flink's results" {
     agrees_with_flink topn-
+}
+
+@test "windows give Flink's results" {
+    agrees_with_flink window-tumble window-cumulate window-session window-topn
 }

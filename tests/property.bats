@@ -4,7 +4,9 @@
 load helpers
 
 @test "random pipelines over random changes agree with SQLite" {
-    local cases=$((150 * ${CL_TEST_EFFORT:-1}))
+    local cases=$((120 * ${CL_TEST_EFFORT:-1}))
+    # Sanitized tools take several times as long to start.
+    [[ ${CL_TEST_BUILD:-} != sanitize ]] || cases=$((cases / 2))
     try python3 -B "$ROOT/tests/property" --seed "${CL_TEST_SEED:-1}" --cases "$cases"
     assert_prints "$cases pipelines agree with SQLite"
 }

@@ -65,6 +65,18 @@ repeat() {
     for_each_tool check
 }
 
+@test "--help and the man page list the same options" {
+    check() {
+        local in_help in_manual
+        in_help=$("$1" --help | grep -oE '^ +(-[a-zA-Z], )?--[a-z-]+' | tr -d ' ' | sort)
+        in_manual=$(mandoc -T ascii -O width=200 "$ROOT/man/$1.1" | sed 's/.\x08//g' |
+            grep -oE '^ {5}(-[a-zA-Z]( [^ ,]+)?, )?--[a-z-]+' |
+            sed -E 's/^ +(-.) [^ ,]+,/\1,/' | tr -d ' ' | sort -u)
+        assert_equal "$in_manual" "$in_help"
+    }
+    for_each_tool check
+}
+
 @test "--version names the tool and the release in the changelog" {
     check() {
         try "$1" --version
