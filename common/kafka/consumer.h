@@ -41,7 +41,7 @@ struct consumer {
     char *password;
     int64_t next_check_ms;
     size_t next_checked; /* of the topics */
-    bool has_received; /* since the last check */
+    bool has_received;   /* since the last check */
 };
 
 /* Loads the settings with a consumer's defaults. Failure is wrong usage. */

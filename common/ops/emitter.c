@@ -66,7 +66,7 @@ bool emitter_review(struct emitter *emitter, struct emit_key key, struct draft d
     if (emitter->settings.every_ms) {
         emitter_hold(emitter, key, before, after);
     } else if (!text_equal(before, after)) {
-        if (!after.data)
+        if (draft.middle == out->size)
             line_retag(out, draft.start, LINE_DELETE);
         return true;
     }
