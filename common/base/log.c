@@ -36,7 +36,7 @@ static __attribute__((format(printf, 1, 0))) void print(const char *format, va_l
     for (const char *at = message; at < end;) {
         uint32_t code;
         size_t size = utf8_decode(text_between(at, end), &code);
-        if (size && !utf8_is_control(code)) {
+        if (size && !utf8_is_unsafe_to_show(code)) {
             to = mempcpy(to, at, size);
             at += size;
         } else {

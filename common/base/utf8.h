@@ -26,3 +26,12 @@ static inline bool utf8_is_control(uint32_t code)
 {
     return code < 0x20 || (code >= 0x7F && code < 0xA0);
 }
+
+/* Those, and the characters that break a line or reorder the text around them. */
+static inline bool utf8_is_unsafe_to_show(uint32_t code)
+{
+    bool is_direction_mark = code == 0x061C || code == 0x200E || code == 0x200F;
+    bool is_separator_or_override = code >= 0x2028 && code <= 0x202E;
+    bool is_isolate = code >= 0x2066 && code <= 0x2069;
+    return utf8_is_control(code) || is_direction_mark || is_separator_or_override || is_isolate;
+}
