@@ -179,12 +179,17 @@ enum verdict materializer_apply(struct materializer *materializer, const struct 
     return VERDICT_APPLIED;
 }
 
+struct text materializer_row(const struct materializer *materializer, uint32_t id)
+{
+    const struct key_slot *slot = slab_at(materializer->keyspace.table.slab, id);
+    return blob_text(materializer->store, &slot->shown);
+}
+
 static bool show_key(void *context, uint32_t id, struct error *error)
 {
     (void)error;
     struct materializer *materializer = context;
-    const struct key_slot *slot = slab_at(materializer->keyspace.table.slab, id);
-    materializer->visit(materializer->context, blob_text(materializer->store, &slot->shown));
+    materializer->visit(materializer->context, materializer_row(materializer, id));
     return true;
 }
 

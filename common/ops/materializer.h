@@ -40,6 +40,9 @@ void materializer_prefetch(struct materializer *materializer, const struct step 
 enum verdict materializer_apply(struct materializer *materializer, const struct step *step,
                                 struct error *error);
 
+/* The row of a live key, by the id that its changes carry. Valid until the next step. */
+struct text materializer_row(const struct materializer *materializer, uint32_t id);
+
 /*
  * Forgets the keys whose window has ended, or all of them for SCHEDULE_NEVER, showing each row to
  * `visit` unless that is NULL.

@@ -38,6 +38,8 @@ struct op {
 
     /* The input has ended, and ended well. */
     bool (*finish)(struct op *op, struct error *error);
+    /* The cause of a failure is about to be printed: time to stop drawing on the terminal. */
+    void (*make_way)(struct op *op);
     /* The run is failing: the last chance to deliver what was applied before the failure. */
     void (*abandon)(struct op *op);
 

@@ -186,6 +186,8 @@ static enum driver_outcome give_up(struct driver *driver)
 {
     struct op *op = driver->op;
     bool is_pipe_closed = op->output->failure == EPIPE && !driver->rejects.output.failure;
+    if (op->make_way)
+        op->make_way(op);
     if (!is_pipe_closed)
         log_line("%s", driver->error.text);
     if (op->abandon)
