@@ -1,0 +1,95 @@
+/* Verifies that pairs are whole and that every retraction has its row. Keeps the live changes. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "show/show.h"
+#include "state/rowset.h"
+
+struct checked_row {
+    struct hashed_row row;
+    enum line_kind kind;
+};
+
+struct check {
+    struct op op;
+    struct rowset rows;
+    bool awaits_other_half; /* of a pair whose -U was rejected: that +U is not lone */
+    uint64_t counts[LINE_DELETE + 1];
+};
+
+static enum prepare_result prepare(const struct preparer *preparer, const struct row *row,
+                                   void *prepared, struct workspace *workspace)
+{
+    (void)preparer;
+    (void)workspace;
+    *(struct checked_row *)prepared = (struct checked_row){rowset_hash(row->text), row->kind};
+    return PREPARE_READY;
+}
+
+static enum verdict apply(struct op *op, const struct step *step, struct error *error)
+{
+    struct check *check = (struct check *)op;
+    const struct checked_row *old = step->old;
+    const struct checked_row *new = step->new;
+    if (old && !new && old->kind == LINE_UPDATE_OLD) {
+        error_set(error, "this -U is not followed by its +U");
+        return VERDICT_OLD_IS_BAD;
+    }
+    if (new && !old &&new->kind == LINE_UPDATE_NEW && !check->awaits_other_half) {
+        error_set(error, "this +U does not follow a -U");
+        return VERDICT_NEW_IS_BAD;
+    }
+    check->awaits_other_half = false;
+
+    if (old) {
+        uint32_t newest = rowset_find(&check->rows, old->row);
+        if (!newest) {
+            check->awaits_other_half = new != NULL;
+            return op_unmatched(error);
+        }
+        rowset_remove(&check->rows, rowset_claim(&check->rows, newest));
+        check->counts[old->kind]++;
+    }
+    if (new) {
+        if (!step->is_fact)
+            rowset_add(&check->rows, new->row);
+        check->counts[new->kind]++;
+    }
+    return VERDICT_APPLIED;
+}
+
+static bool finish(struct op *op, struct error *error)
+{
+    (void)error;
+    const uint64_t *counts = ((struct check *)op)->counts;
+    uint64_t live = counts[LINE_FACT] + counts[LINE_INSERT] + counts[LINE_UPDATE_NEW] -
+                    counts[LINE_UPDATE_OLD] - counts[LINE_DELETE];
+    buffer_printf(&op->output->buffer,
+                  "facts: %" PRIu64 ", inserts: %" PRIu64 ", updates: %" PRIu64
+                  ", deletes: %" PRIu64 ", rows left: %" PRIu64 "\n",
+                  counts[LINE_FACT], counts[LINE_INSERT], counts[LINE_UPDATE_NEW],
+                  counts[LINE_DELETE], live);
+    return true;
+}
+
+static void check_free(struct op *op)
+{
+    op_release(op);
+    free(op);
+}
+
+struct op *show_check_new(void)
+{
+    struct check *check = memory_new(sizeof *check);
+    struct op *op = &check->op;
+    op_init(op);
+    op->store = store_new();
+    op->is_sink = true;
+    op->preparer.prepared_size = sizeof(struct checked_row);
+    op->preparer.prepare = prepare;
+    op->apply = apply;
+    op->finish = finish;
+    op->free = check_free;
+    rowset_init(&check->rows, op->store, sizeof(struct entry));
+    return op;
+}

@@ -1,0 +1,293 @@
+/* The live table: a materializer or a row set keeps the rows, and a lineup their order. */
+#include <assert.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "ops/materializer.h"
+#include "show/guess.h"
+#include "show/lineup.h"
+#include "show/show.h"
+#include "show/view.h"
+#include "state/rowset.h"
+
+enum {
+    FACTS_BETWEEN_TRIMS = 8 * LISTING_MOST_ON_TERMINAL
+};
+
+struct table_row {
+    struct keyed_row keyed; /* has a key only with -k */
+    uint32_t hash;          /* of a change's text, without -k */
+    struct probe order;
+};
+
+struct row_slot {
+    struct entry entry;
+    bool is_fact;
+};
+
+struct live_table {
+    struct view view;
+    struct keys keys;
+    struct keys order;
+    struct lineup lineup;
+    struct workspace workspace;
+
+    /* With -k */
+    struct materializer *materializer;
+    struct scanner *scanner; /* for a row that comes back; made when first needed */
+
+    /* Without -k */
+    struct rowset rows;
+    size_t fact_count;
+    uint64_t forgotten_count;
+
+    /* With neither -k nor -o */
+    struct guess guess;
+    struct sort_plan plan;
+};
+
+static enum prepare_result prepare(const struct preparer *preparer, const struct row *row,
+                                   void *prepared, struct workspace *workspace)
+{
+    const struct live_table *table = (const struct live_table *)preparer;
+    struct table_row *ready = prepared;
+    ready->keyed.text = row->text;
+    ready->hash = table->materializer || row->kind == LINE_FACT ? 0 : probe_hash(row->text);
+    bool is_good = op_accepts_kind(&table->view.op, row, &workspace->error) &&
+                   (!table->materializer ||
+                    keys_evaluate(&table->keys, row, workspace, &ready->keyed.key, NULL)) &&
+                   keys_evaluate_order(&table->order, row, workspace, &ready->order);
+    return is_good ? PREPARE_READY : PREPARE_BAD;
+}
+
+/* For a key's older row, which shows again now that the newer has gone. */
+static struct text evaluate_order_again(struct live_table *table, struct text text)
+{
+    struct workspace *workspace = &table->workspace;
+    if (!table->scanner)
+        table->scanner = scanner_new(&table->view.op.preparer.fields);
+    arena_reset(&workspace->arena);
+    struct row row = {.text = arena_copy(&workspace->arena, text)};
+    scanner_scan_document(table->scanner, row.text, &workspace->error);
+    row.fields = scanner_values(table->scanner);
+    struct probe order = {0};
+    keys_evaluate_order(&table->order, &row, workspace, &order);
+    return arena_copy(&workspace->arena, probe_key(&order));
+}
+
+static void place_key(void *context, const struct key_change *change)
+{
+    struct live_table *table = context;
+    const struct table_row *cause = (const struct table_row *)change->cause;
+    if (!change->after.data) {
+        lineup_remove(&table->lineup, change->id);
+        return;
+    }
+    struct text order = probe_key(&cause->order);
+    if (!table->order.count)
+        order = probe_key(&cause->keyed.key);
+    else if (!text_equal(change->after, cause->keyed.text))
+        order = evaluate_order_again(table, change->after);
+    lineup_set(&table->lineup, change->id, order, table->view.frame_number);
+}
+
+static void prefetch_keyed(struct op *op, const struct step *steps, size_t count)
+{
+    materializer_prefetch(((struct live_table *)op)->materializer, steps, count);
+}
+
+static enum verdict apply_keyed(struct op *op, const struct step *step, struct error *error)
+{
+    struct live_table *table = (struct live_table *)op;
+    view_count(&table->view, step);
+    return materializer_apply(table->materializer, step, error);
+}
+
+/* Facts and windows pile up without end, and the newest are the news. */
+static bool shows_tail(const struct live_table *table)
+{
+    return !table->materializer && !table->order.count &&
+           (!table->guess.insert_count || table->guess.starts_with_window);
+}
+
+static bool is_fact(const struct live_table *table, uint32_t id)
+{
+    const struct row_slot *slot = slab_at(table->rows.table.slab, id);
+    return slot->is_fact;
+}
+
+/* A fact that has dropped out of reach of any screen is only counted. */
+static void trim_facts(struct live_table *table)
+{
+    struct lineup *lineup = &table->lineup;
+    bool is_tail = shows_tail(table);
+    uint32_t edge =
+        lineup_pick(lineup, LISTING_MOST_ON_TERMINAL, is_tail)[LISTING_MOST_ON_TERMINAL - 1];
+    lineup_loosen(lineup);
+    for (uint32_t id = NO_ID; (id = lineup_next(lineup, id));) {
+        if (id == edge || !is_fact(table, id) || lineup_precedes(lineup, id, edge) != is_tail)
+            continue;
+        lineup_remove(lineup, id);
+        rowset_remove(&table->rows, id);
+        table->fact_count--;
+        table->forgotten_count++;
+    }
+}
+
+static void add_fact(struct live_table *table, const struct table_row *row)
+{
+    uint32_t id = rowset_add_fact(&table->rows, row->keyed.text);
+    struct row_slot *slot = slab_edit(table->rows.table.slab, id);
+    slot->is_fact = true;
+    lineup_set(&table->lineup, id, probe_key(&row->order), 0);
+    table->fact_count++;
+    /* A trim visits every slot, so it waits until it can free a good share of them. */
+    if (table->view.is_live && table->fact_count >= FACTS_BETWEEN_TRIMS &&
+        table->fact_count >= table->rows.table.slab->counts.last_id / 2)
+        trim_facts(table);
+}
+
+static struct text planned_order(struct live_table *table, struct text row)
+{
+    struct buffer *order = &table->workspace.scratch;
+    order->size = 0;
+    buffer_reserve(order, 0);
+    sort_plan_write(table->plan, row, order);
+    return buffer_text(order);
+}
+
+static struct hashed_row hashed(const struct table_row *row)
+{
+    return (struct hashed_row){row->keyed.text, row->hash};
+}
+
+static void prefetch_keyless(struct op *op, const struct step *steps, size_t count)
+{
+    struct live_table *table = (struct live_table *)op;
+    const struct table *rows = &table->rows.table;
+    if (!hash_index_is_large(rows->index))
+        return;
+    uint32_t hashes[OP_MOST_STEPS] = {0};
+    size_t old_count = 0;
+    for (const struct step *step = steps; step < steps + count; step++) {
+        if (step->old)
+            hashes[old_count++] = hashed(step->old).hash;
+        if (step->new)
+            hash_index_prefetch(rows->index, hashed(step->new).hash);
+    }
+    uint32_t ids[OP_MOST_STEPS];
+    table_prefetch(rows, hashes, old_count, ids);
+    for (size_t i = 0; i < old_count; i++)
+        slab_prefetch(table->lineup.kind.slab, ids[i]);
+}
+
+/* `old` may be NULL. Its slot, just freed, is the next one handed out: the row keeps its id. */
+static void add_change(struct live_table *table, const struct table_row *old, uint32_t old_id,
+                       const struct table_row *new)
+{
+    uint32_t id = rowset_add(&table->rows, hashed(new));
+    assert(!old || id == old_id);
+    struct text order = {0};
+    if (table->order.count) {
+        order = probe_key(&new->order);
+    } else {
+        guess_see(&table->guess, old ? old->keyed.text : (struct text){0}, new->keyed.text);
+        if (!old)
+            order = planned_order(table, new->keyed.text);
+    }
+    lineup_set(&table->lineup, id, order, table->view.frame_number);
+}
+
+static enum verdict apply_keyless(struct op *op, const struct step *step, struct error *error)
+{
+    struct live_table *table = (struct live_table *)op;
+    view_count(&table->view, step);
+    uint32_t old_id = NO_ID;
+    if (step->old) {
+        uint32_t newest = rowset_find(&table->rows, hashed(step->old));
+        if (!newest)
+            return op_unmatched(error);
+        old_id = rowset_claim(&table->rows, newest);
+        rowset_remove(&table->rows, old_id);
+    }
+    if (step->is_fact)
+        add_fact(table, step->new);
+    else if (step->new)
+        add_change(table, step->old, old_id, step->new);
+    else
+        lineup_remove(&table->lineup, old_id);
+    return VERDICT_APPLIED;
+}
+
+static void follow_guess(struct live_table *table)
+{
+    struct sort_plan plan = guess_plan(&table->guess);
+    if (plan.fields == table->plan.fields && plan.rank == table->plan.rank)
+        return;
+    table->plan = plan;
+    struct lineup *lineup = &table->lineup;
+    lineup_loosen(lineup);
+    for (uint32_t id = NO_ID; (id = lineup_next(lineup, id));) {
+        if (!is_fact(table, id))
+            lineup_set(lineup, id, planned_order(table, rowset_text(&table->rows, id)),
+                       lineup_place(lineup, id)->changed_frame);
+    }
+}
+
+static void list(struct view *view, size_t most, struct listing *listing)
+{
+    struct live_table *table = (struct live_table *)view;
+    follow_guess(table);
+    size_t count = MIN(most, table->lineup.count);
+    listing->total = table->lineup.count + table->forgotten_count;
+    listing->is_tail = count < listing->total && shows_tail(table);
+    const uint32_t *ids = lineup_pick(&table->lineup, count, listing->is_tail);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t id = ids[listing->is_tail ? count - 1 - i : i];
+        struct text text = table->materializer ? materializer_row(table->materializer, id)
+                                               : rowset_text(&table->rows, id);
+        listing_add(listing,
+                    (struct listed_row){text, lineup_place(&table->lineup, id)->changed_frame});
+    }
+}
+
+static void table_free(struct op *op)
+{
+    struct live_table *table = (struct live_table *)op;
+    if (table->materializer)
+        materializer_free(table->materializer);
+    if (table->scanner)
+        scanner_free(table->scanner);
+    arena_release(&table->workspace.arena);
+    buffer_release(&table->workspace.scratch);
+    lineup_release(&table->lineup);
+    view_release(&table->view);
+    free(table);
+}
+
+struct op *show_table_new(const struct table_settings *settings, struct error *error)
+{
+    struct live_table *table = memory_new(sizeof *table);
+    struct op *op = &table->view.op;
+    view_init(&table->view, settings->bar_field);
+    if (!keys_compile(&table->keys, settings->keys, &op->scope, error) ||
+        !keys_compile_order(&table->order, settings->order, &op->scope, error)) {
+        table_free(op);
+        return NULL;
+    }
+    table->view.list = list;
+    op->preparer.prepared_size = sizeof(struct table_row);
+    op->preparer.prepare = prepare;
+    op->free = table_free;
+    lineup_init(&table->lineup, op->store);
+    if (table->keys.count) {
+        table->materializer = materializer_new(op->store, NULL, place_key, table);
+        op->prefetch = prefetch_keyed;
+        op->apply = apply_keyed;
+    } else {
+        rowset_init(&table->rows, op->store, sizeof(struct row_slot));
+        op->prefetch = prefetch_keyless;
+        op->apply = apply_keyless;
+    }
+    return op;
+}
