@@ -15,6 +15,9 @@ enum {
     MOST_SIZE_LIMIT = 100 << 20,
     FULL_QUEUE_PAUSE_MS = 1,
     FLUSH_SLICE_MS = 100,
+    LEAST_QUEUE_COUNT = 32768,
+    MOST_QUEUE_COUNT = 131072,
+    QUEUE_COUNT_PER_PARTITION = 2048,
     BATCH_COUNT = 4096,
     BULK_BACKLOG = 2 * BATCH_COUNT,
     RUN_COUNT = 256,
@@ -254,25 +257,37 @@ static bool check_leaders(struct kafka_sink *kafka, struct error *error)
     return is_reachable;
 }
 
-/*
- * Kafka's limit is on a batch, and librdkafka never splits one that was refused. So the client
- * takes the topic's limit, unless the user chose one. Returns whether the settings changed.
- */
-static bool adopt_size_limit(struct kafka_sink *kafka, struct kafka_settings *settings)
+/* Brings a property to the wanted value, within bounds. Returns whether that changed it. */
+static bool adjust(struct kafka_settings *settings, const char *name, int64_t wanted, int64_t least,
+                   int64_t most)
 {
-    kafka->sink.size_cap = "message.max.bytes";
-    if (strcmp(kafka_settings_get(settings, "message.max.bytes").text, usual_size_limit) != 0)
-        return false;
-    int64_t limit = kafka_topic_size_limit(&kafka->topic, &kafka->client);
-    if (limit == 0)
-        return false;
-    kafka->sink.size_cap = "the topic's max.message.bytes";
-    limit = limit < LEAST_SIZE_LIMIT ? LEAST_SIZE_LIMIT : limit;
-    limit = limit > MOST_SIZE_LIMIT ? MOST_SIZE_LIMIT : limit;
+    wanted = wanted < least ? least : wanted;
     struct kafka_value spelled;
-    snprintf(spelled.text, sizeof spelled.text, "%" PRId64, limit);
-    return strcmp(spelled.text, usual_size_limit) != 0 &&
-           kafka_settings_set(settings, "message.max.bytes", spelled.text);
+    snprintf(spelled.text, sizeof spelled.text, "%" PRId64, wanted < most ? wanted : most);
+    return strcmp(spelled.text, kafka_settings_get(settings, name).text) != 0 &&
+           kafka_settings_set(settings, name, spelled.text);
+}
+
+/* Fits two defaults to the topic, unless the user changed them. Returns whether it changed any. */
+static bool fit_to_topic(struct kafka_sink *kafka, struct kafka_settings *settings)
+{
+    bool has_changed = false;
+    /* Many partitions need a longer queue to fill their batches. */
+    const char *queue = "queue.buffering.max.messages";
+    if (strtol(kafka_settings_get(settings, queue).text, NULL, 10) == LEAST_QUEUE_COUNT)
+        has_changed = adjust(settings, queue,
+                             (int64_t)kafka->topic.partition_count * QUEUE_COUNT_PER_PARTITION,
+                             LEAST_QUEUE_COUNT, MOST_QUEUE_COUNT);
+
+    /* Kafka's limit is on a batch, and librdkafka never splits one that was refused. */
+    const char *size = "message.max.bytes";
+    int64_t limit = strcmp(kafka_settings_get(settings, size).text, usual_size_limit) == 0
+                        ? kafka_topic_size_limit(&kafka->topic, &kafka->client)
+                        : 0;
+    kafka->sink.size_cap = limit ? "the topic's max.message.bytes" : size;
+    if (limit)
+        has_changed |= adjust(settings, size, limit, LEAST_SIZE_LIMIT, MOST_SIZE_LIMIT);
+    return has_changed;
 }
 
 static bool start(struct kafka_sink *kafka, struct kafka_settings *settings,
@@ -280,7 +295,7 @@ static bool start(struct kafka_sink *kafka, struct kafka_settings *settings,
 {
     if (!connect_to(kafka, settings, options, error) || !check_leaders(kafka, error))
         return false;
-    if (adopt_size_limit(kafka, settings)) {
+    if (fit_to_topic(kafka, settings)) {
         disconnect(kafka);
         if (!connect_to(kafka, settings, options, error))
             return false;
