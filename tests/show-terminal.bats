@@ -156,7 +156,7 @@ assert_ended() {
         '  last 7 of 300,000 rows · 300,000 records' '$'
     jq -e '.state_bytes < 4000000' stats
     type_line "clear; cl-show -o 'abs(n - 100003), n' in"
-    expect_screen '       n' '  ──────' '  '10000{3,2,4,1,5,0,6} \
+    expect_screen '       n' '  ──────' '  10000'{3,2,4,1,5,0,6} \
         '  first 7 of 300,000 rows · 300,000 records' '$'
 }
 
