@@ -8,15 +8,15 @@ int main(int argc, char **argv)
     struct agg_settings settings = {0};
     const struct option_row options[] = {
         {'k', "key", "LIST", "group by these expressions, each with an optional 'as name'",
-         .string = &settings.keys},
+         .string = &settings.keys, .is_in_query = true},
         {'s', "select", "LIST", "the aggregates, such as 'count(*) as n, sum(price) as total'",
-         .string = &settings.select},
+         .string = &settings.select, .is_in_query = true},
         {0, "window", "WINDOW",
          "also group by 'tumble(T, 1m)', 'hop(T, 10s, 1m)', 'cumulate(T, 10s, 1m)' or "
          "'session(T, 30s)', where T is a time",
-         .string = &settings.window},
+         .string = &settings.window, .is_in_query = true},
         {0, "ttl", "TIME", "forget a group that has been idle this long, such as 1h",
-         .duration_ms = &settings.ttl_ms, .least = 1},
+         .duration_ms = &settings.ttl_ms, .is_in_query = true, .least = 1},
         {0},
     };
     struct tool tool = {

@@ -7,10 +7,11 @@ int main(int argc, char **argv)
 {
     struct dedup_settings settings = {0};
     const struct option_row options[] = {
-        {'k', "key", "LIST", "the expressions that identify a row", .string = &settings.keys},
+        {'k', "key", "LIST", "the expressions that identify a row", .string = &settings.keys,
+         .is_in_query = true},
         {0, "mark", "FIELD",
          "set FIELD to 0 on live rows and 1 on deleted ones, in place of \"_deleted\":true",
-         .string = &settings.mark},
+         .string = &settings.mark, .is_in_query = true},
         {0},
     };
     struct tool tool = {

@@ -7,13 +7,13 @@ int main(int argc, char **argv)
     struct filter_settings settings = {0};
     const struct option_row options[] = {
         {'w', "where", "CONDITION", "keep the rows for which this is true",
-         .string = &settings.where},
+         .string = &settings.where, .is_in_query = true},
         {'s', "select", "LIST",
          "print these expressions, each with an optional 'as name'; "
          "* stands for the whole row",
-         .string = &settings.select},
+         .string = &settings.select, .is_in_query = true},
         {0, "unnest", "'ARRAY as NAME'", "make a row of each element, before -w and -s",
-         .string = &settings.unnest},
+         .string = &settings.unnest, .is_in_query = true},
         {0},
     };
     struct tool tool = {

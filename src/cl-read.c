@@ -88,11 +88,12 @@ static struct source *open_files(struct tool *tool, const struct request *reques
     if (kafka_settings_are_given(&request->settings))
         tool_die_usage(tool, "no topic: give -t TOPIC, or -L to list them");
     if (request->from || request->to || request->kafka.is_ordered ||
-        request->kafka.range.skips_removed || request->kafka.partition != SOURCE_NO_PARTITION)
-        tool_die_usage(tool, "--from, --to, -p, --ordered and --skip-removed are for topics");
+        request->kafka.partition != SOURCE_NO_PARTITION)
+        tool_die_usage(tool, "--from, --to, -p and --ordered are for topics");
     if (request->follows && request->kafka.is_bounded)
         tool_die_usage(tool, "--follow and -e contradict each other");
-    return documents_new(tool->operands.values, tool->operands.count, request->follows);
+    return documents_new(tool->operands.values, tool->operands.count, request->follows,
+                         request->kafka.range.skips_removed);
 }
 
 static enum exit_status run(struct tool *tool, struct request *request)
@@ -122,7 +123,8 @@ int main(int argc, char **argv)
     };
     kafka_settings_init(&request.settings);
     const struct option_row options[] = {
-        {'t', "topic", "TOPIC,...", "read these topics", .list = &request.topic_lists},
+        {'t', "topic", "TOPIC,...", "read these topics", .list = &request.topic_lists,
+         .is_in_query = true},
         {0, "from", "START", "earliest (default), latest, OFFSET, -COUNT, TIME or group:NAME",
          .string = &request.from},
         {0, "to", "END", "stop before this OFFSET or TIME", .string = &request.to},
@@ -131,7 +133,7 @@ int main(int argc, char **argv)
         {'c', "count", "COUNT", "stop after COUNT messages", .number = &request.count},
         {0, "for", "DURATION", "stop after this long, as 10s", .duration_ms = &request.duration_ms},
         {'p', "partition", "N", "read only this partition", .number = &request.kafka.partition,
-         .most = INT32_MAX},
+         .is_in_query = true, .most = INT32_MAX},
         {0, "ordered", NULL, "merge the partitions by timestamp; needs -e or --to",
          .flag = &request.kafka.is_ordered},
         {0, "skip-removed", NULL, "if the start has expired, begin at the oldest message",
@@ -139,10 +141,12 @@ int main(int argc, char **argv)
         {'L', "list", NULL, "list topics, partitions and offsets", .flag = &request.lists},
         {'f', "follow", NULL, "wait for more in the files, as tail -F does",
          .flag = &request.follows},
-        {0, "format", "FORMAT", "json (default) or changelog", .string = &request.format},
+        {0, "format", "FORMAT", "json (default) or changelog", .string = &request.format,
+         .is_in_query = true},
         {0, "meta", NULL, "add _topic, _partition, _offset, _timestamp, _key and _headers",
-         .flag = &request.printing.adds_meta},
-        {0, "changes", NULL, "print facts as +I changes", .flag = &request.printing.tags_facts},
+         .flag = &request.printing.adds_meta, .is_in_query = true},
+        {0, "changes", NULL, "print facts as +I changes", .flag = &request.printing.tags_facts,
+         .is_in_query = true},
         {0},
     };
     struct tool tool = {

@@ -7,14 +7,16 @@ int main(int argc, char **argv)
 {
     struct topn_settings settings = {0};
     const struct option_row options[] = {
-        {'k', "key", "LIST", "rank the rows of each key apart", .string = &settings.keys},
+        {'k', "key", "LIST", "rank the rows of each key apart", .string = &settings.keys,
+         .is_in_query = true},
         {'o', "order", "LIST", "sort by these, as in 'n desc, id' (default: by arrival)",
-         .string = &settings.order},
-        {'n', "limit", "N", "keep the first N rows", .number = &settings.limit, .least = 1,
-         .most = INT32_MAX, .is_required = true},
-        {'r', "rank", "FIELD", "put each row's rank, from 1, in FIELD", .string = &settings.rank},
-        {0, "last", NULL, "prefer the later arrival to the earlier",
-         .flag = &settings.prefers_last},
+         .string = &settings.order, .is_in_query = true},
+        {'n', "limit", "N", "keep the first N rows", .number = &settings.limit, .is_in_query = true,
+         .least = 1, .most = INT32_MAX, .is_required = true},
+        {'r', "rank", "FIELD", "put each row's rank, from 1, in FIELD", .string = &settings.rank,
+         .is_in_query = true},
+        {0, "last", NULL, "prefer the later arrival to the earlier", .flag = &settings.prefers_last,
+         .is_in_query = true},
         {0},
     };
     struct tool tool = {

@@ -75,6 +75,10 @@ static struct sink *open_file(struct tool *tool, const struct request *request)
 
     struct error error;
     const char *path = request->path && strcmp(request->path, "-") != 0 ? request->path : NULL;
+    if (tool_spools(tool, path)) {
+        tool->output.name = tool->spooled_path = path;
+        path = NULL;
+    }
     struct sink *sink = file_sink_new(&tool->output, path, &error);
     if (!sink)
         tool_die(tool, "%s", error.text);
@@ -86,17 +90,18 @@ int main(int argc, char **argv)
     struct request request = {0};
     kafka_settings_init(&request.settings);
     const struct option_row options[] = {
-        {'t', "topic", "TOPIC", "write to this topic", .string = &request.kafka.topic},
+        {'t', "topic", "TOPIC", "write to this topic", .string = &request.kafka.topic,
+         .is_in_query = true},
         {'o', "output", "FILE", "write to FILE, replacing it only on success",
          .string = &request.path},
         {'k', "key", "LIST", "the message key; changes become upserts and tombstones",
-         .string = &request.writing.key_list},
+         .string = &request.writing.key_list, .is_in_query = true},
         {0, "raw-key", NULL, "make the key one bare value, not a JSON object",
-         .flag = &request.writing.has_raw_key},
+         .flag = &request.writing.has_raw_key, .is_in_query = true},
         {0, "format", "FORMAT", "json (default), changelog, retract or raw",
-         .string = &request.format},
+         .string = &request.format, .is_in_query = true},
         {0, "partitioner", "NAME", "murmur2 (default) or round-robin",
-         .string = &request.partitioner},
+         .string = &request.partitioner, .is_in_query = true},
         {0, "timestamp", "EXPR", "the message's timestamp (default: now)",
          .string = &request.writing.timestamp},
         {0, "create", "COUNT[:REPLICAS]", "make a missing topic, with COUNT partitions",
@@ -110,6 +115,7 @@ int main(int argc, char **argv)
         .example = "cl-agg -k item -s 'count(*) as n' | cl-write -b localhost:9092 -t n -k item",
         .options = options,
         .shared_options = request.settings.options,
+        .may_hold_transaction = true,
     };
     tool_start(&tool, argc, argv);
 

@@ -7,6 +7,13 @@
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
+/* Without the empty statement, GCC deletes calls to a function that does nothing but prefetch. */
+static ALWAYS_INLINE void prefetch_line(const void *address)
+{
+    __builtin_prefetch(address);
+    __asm__ volatile("");
+}
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "text is scanned a word at a time");

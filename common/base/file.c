@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -58,9 +59,7 @@ bool file_draft_open(struct file_draft *draft, const char *path, struct error *e
     draft->path = exists ? realpath(path, NULL) : memory_copy_string(path, strlen(path));
     if (!draft->path)
         return error_set_system(error, "cannot write %s", path);
-    char *temporary;
-    if (asprintf(&temporary, "%s.part-XXXXXX", draft->path) < 0)
-        memory_exhausted();
+    char *temporary = memory_format("%s.part-XXXXXX", draft->path);
     draft->fd = mkostemp(temporary, O_CLOEXEC);
     if (draft->fd < 0) {
         error_set_system(error, "cannot write %s", path);
@@ -93,4 +92,52 @@ void file_draft_release(struct file_draft *draft)
     free(draft->temporary_path);
     free(draft->path);
     *draft = (struct file_draft){.fd = -1};
+}
+
+bool file_is_draft_of(const char *name, const char *other)
+{
+    return text_starts_with(text_of(name), text_of(other)) &&
+           text_starts_with(text_of(name + strlen(other)), TEXT(".part-"));
+}
+
+bool file_replace(const char *path, struct text content, struct error *error)
+{
+    struct file_draft draft;
+    bool is_replaced =
+        file_draft_open(&draft, path, error) &&
+        (file_write_all(draft.fd, content) || error_set_system(error, "cannot write %s", path)) &&
+        file_draft_commit(&draft, error);
+    file_draft_release(&draft);
+    return is_replaced;
+}
+
+bool file_map(const char *path, struct text *content, struct error *error)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    *content = (struct text){MAP_FAILED, 0};
+    if (fd >= 0 && fstat(fd, &status) == 0) {
+        content->size = (size_t)status.st_size;
+        content->data =
+            content->size ? mmap(NULL, content->size, PROT_READ, MAP_PRIVATE, fd, 0) : "";
+    }
+    if (content->data == MAP_FAILED)
+        error_set_system(error, "cannot read %s", path);
+    if (fd >= 0)
+        close(fd);
+    return content->data != MAP_FAILED;
+}
+
+void file_unmap(struct text content)
+{
+    if (content.size)
+        munmap((void *)content.data, content.size);
+}
+
+char *file_absolute_path(const char *path)
+{
+    char *here = path[0] == '/' ? NULL : getcwd(NULL, 0);
+    char *absolute = here ? memory_format("%s/%s", here, path) : memory_format("%s", path);
+    free(here);
+    return absolute;
 }

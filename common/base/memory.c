@@ -1,5 +1,7 @@
 #include "base/memory.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -38,6 +40,16 @@ void *memory_resize(void *memory, size_t size)
 char *memory_copy_string(const char *text, size_t size)
 {
     return memcpy(memory_new(size + 1), text, size);
+}
+
+char *memory_format(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text;
+    int size = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return checked(size < 0 ? NULL : text);
 }
 
 void *memory_grow_array(void *array, size_t count, size_t item_size)

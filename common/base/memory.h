@@ -3,12 +3,15 @@
 
 #include <stddef.h>
 
+#include "base/compiler.h"
+
 _Noreturn void memory_exhausted(void);
 
 /* These are released with free(). */
 void *memory_new(size_t size); /* zeroed */
 void *memory_resize(void *memory, size_t size);
 char *memory_copy_string(const char *text, size_t size);
+char *memory_format(const char *format, ...) PRINTF_LIKE(1);
 
 /* Returns `array` with room for one item after its `count`. It must only ever grow this way. */
 void *memory_grow_array(void *array, size_t count, size_t item_size);

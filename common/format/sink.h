@@ -1,7 +1,7 @@
 /* Where messages go: a topic or a file. It is called from one thread at a time. */
 #pragma once
 
-#include "base/error.h"
+#include "stream/transaction.h"
 
 enum {
     SINK_NO_TIMESTAMP = 0
@@ -16,10 +16,11 @@ struct outgoing {
 };
 
 struct sink {
-    bool has_keys;        /* and tombstones; without them, a message is a line */
-    bool scatters_keys;   /* messages with the same key may overtake each other */
-    size_t largest_size;  /* of a key and a value together */
-    const char *size_cap; /* what sets that size, for messages */
+    bool has_keys;                   /* and tombstones; without them, a message is a line */
+    bool scatters_keys;              /* messages with the same key may overtake each other */
+    size_t largest_size;             /* of a key and a value together */
+    const char *size_cap;            /* what sets that size, for messages */
+    struct transaction *transaction; /* or NULL */
 
     bool (*put)(struct sink *sink, const struct outgoing *message, struct error *error);
     /* Sends on what has gathered, and reports failures so far. It may be NULL. */

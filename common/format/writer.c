@@ -128,16 +128,19 @@ static void send_key_change(void *context, const struct key_change *change)
     writer_send(writer, (const struct written_row *)change->cause, value);
 }
 
+static bool has_seen_changes(const struct writer *writer)
+{
+    return *(const bool *)slab_at(writer->has_seen_changes, SINGLE_ID);
+}
+
 enum verdict writer_upsert(struct writer *writer, const struct step *step, struct error *error)
 {
-    if (!step->is_fact && !writer->materializer) {
-        writer->op.store = store_new();
-        writer->materializer = materializer_new(writer->op.store, NULL, send_key_change, writer);
-    }
+    if (!step->is_fact && !has_seen_changes(writer))
+        *(bool *)slab_edit(writer->has_seen_changes, SINGLE_ID) = true;
     /* Facts alone need no memory, and each is a message even if it repeats its key's row. */
     writer->is_applying_fact = step->is_fact;
     enum verdict verdict = VERDICT_APPLIED;
-    if (writer->materializer)
+    if (has_seen_changes(writer))
         verdict = materializer_apply(writer->materializer, step, error);
     const struct written_row *row = step->new;
     if (step->is_fact && verdict == VERDICT_APPLIED)
@@ -147,9 +150,7 @@ enum verdict writer_upsert(struct writer *writer, const struct step *step, struc
 
 static void prefetch(struct op *op, const struct step *steps, size_t count)
 {
-    struct writer *writer = (struct writer *)op;
-    if (writer->materializer)
-        materializer_prefetch(writer->materializer, steps, count);
+    materializer_prefetch(((struct writer *)op)->materializer, steps, count);
 }
 
 static enum verdict apply(struct op *op, const struct step *step, struct error *error)
@@ -188,8 +189,7 @@ static void writer_free(struct op *op)
     struct writer *writer = (struct writer *)op;
     if (writer->sink)
         writer->sink->free(writer->sink);
-    if (writer->materializer)
-        materializer_free(writer->materializer);
+    materializer_free(writer->materializer);
     buffer_release(&writer->value);
     op_release(op);
     free(writer);
@@ -227,6 +227,13 @@ struct writer *writer_new(const struct writer_options *options, struct error *er
     op->free = writer_free;
 
     writer->options = *options;
+    op->store = store_new();
+    writer->has_seen_changes = store_add_single(op->store, sizeof(bool));
+    writer->materializer = materializer_new(op->store, options->has_raw_key ? NULL : &writer->keys,
+                                            send_key_change, writer);
+    bool makes_upserts = options->key_list && options->format == &format_json;
+    op->traits = (struct op_traits){
+        .keys = &writer->keys, .memory = makes_upserts ? OP_MEMORY_OF_CHANGES : OP_MEMORY_NONE};
     writer->deleted_field = row_field_named(&op->scope.arena, TEXT("_deleted"));
     const char *added_field = options->format->added_field;
     if (added_field)
@@ -241,6 +248,7 @@ void writer_take_sink(struct writer *writer, struct sink *sink)
 {
     const struct format *format = writer->options.format;
     writer->sink = sink;
+    writer->op.transaction = sink->transaction;
     writer->op.is_sink = sink->has_keys || !format->is_lossless;
     writer->prints_facts = !sink->has_keys && !writer->keys.count && format->keeps_facts;
     if (sink->push) {

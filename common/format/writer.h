@@ -40,7 +40,8 @@ struct writer {
     bool prints_facts;   /* they go straight to the output, from any thread */
     struct buffer value; /* for building one */
 
-    struct materializer *materializer; /* made at the first upsert */
+    struct materializer *materializer;
+    struct slab *has_seen_changes; /* until then, the materializer is not used */
     bool is_applying_fact;
     bool is_sequenced; /* whether messages without a key must keep their order */
 

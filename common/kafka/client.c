@@ -72,10 +72,16 @@ void kafka_client_release(struct kafka_client *client)
     client->handle = NULL;
 }
 
+static void take_errors(struct kafka_client *client)
+{
+    if (!client->is_polled_as_consumer)
+        rd_kafka_poll(client->handle, 0);
+}
+
 bool kafka_client_explain(struct kafka_client *client, rd_kafka_resp_err_t code,
                           struct error *error)
 {
-    rd_kafka_poll(client->handle, 0);
+    take_errors(client);
     bool is_from_broker = code > 0;
     bool has_detail = !is_from_broker && *client->last_error.text;
     return error_suffix(error, ": %s",
@@ -91,7 +97,7 @@ const rd_kafka_metadata_t *kafka_client_describe(struct kafka_client *client,
         const rd_kafka_metadata_t *metadata;
         rd_kafka_resp_err_t code =
             rd_kafka_metadata(client->handle, topic == NULL, topic, &metadata, try_ms);
-        rd_kafka_poll(client->handle, 0);
+        take_errors(client);
         if (!code) {
             *client->last_error.text = '\0';
             return metadata;

@@ -12,6 +12,7 @@ struct kafka_client {
     rd_kafka_t *handle;
     struct kafka_value brokers;
     int64_t timeout_ms;
+    bool is_polled_as_consumer; /* its owner takes its events, and nobody else may */
 
     struct error last_error; /* that librdkafka reported; empty if none */
     bool has_lost_all;       /* at some point no broker could be reached */

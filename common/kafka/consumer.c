@@ -8,6 +8,7 @@
 #include "value/value.h"
 
 enum {
+    SIDE_READ_WAIT_MS = 5,
     ROUND_PAUSE_MS = 2000,
     CHECK_PAUSE_MS = 250,
 };
@@ -121,6 +122,7 @@ struct partition *consumer_add(struct consumer *consumer, struct consumed_topic 
 bool consumer_start(struct consumer *consumer, struct partition *partition, int64_t start,
                     int64_t end, struct error *error)
 {
+    partition->next = start;
     if (start >= end)
         return true;
     rd_kafka_topic_t *topic = partition->topic->handle;
@@ -156,6 +158,7 @@ static NEVER_INLINE enum arrival judge_notice(struct consumer *consumer,
 {
     if (partition && message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
         note_caught_up(consumer, partition);
+        partition->next = message->offset < partition->end ? message->offset : partition->end;
         if (message->offset >= partition->end)
             stop(consumer, partition);
         return ARRIVAL_NOTHING;
@@ -182,7 +185,29 @@ enum arrival consumer_judge(struct consumer *consumer, struct partition *partiti
     consumer->has_received = true;
     if (UNLIKELY(message->offset + 1 >= partition->end))
         stop(consumer, partition);
-    return message->offset < partition->end ? ARRIVAL_DATA : ARRIVAL_NOTHING;
+    if (LIKELY(message->offset < partition->end))
+        return ARRIVAL_DATA;
+    partition->next = partition->end;
+    return ARRIVAL_NOTHING;
+}
+
+enum arrival consumer_take_one(struct consumer *consumer, rd_kafka_message_t **message,
+                               struct partition **partition, struct error *error)
+{
+    *message = rd_kafka_consume_queue(consumer->queue, 0);
+    if (!*message) {
+        consumer_check_positions(consumer);
+        consumer_wake(consumer);
+        if (consumer->fetching_count)
+            *message = rd_kafka_consume_queue(consumer->queue, SIDE_READ_WAIT_MS);
+    }
+    if (!*message)
+        return consumer_tend(consumer, error) ? ARRIVAL_NOTHING : ARRIVAL_FAILURE;
+    *partition = consumer_partition_of(consumer, *message);
+    enum arrival arrival = consumer_judge(consumer, *partition, *message, error);
+    if (arrival != ARRIVAL_DATA)
+        rd_kafka_message_destroy(*message);
+    return arrival;
 }
 
 /* Of headers with the same name the last counts, in JSON as in Kafka. */
@@ -207,7 +232,7 @@ static void write_headers(const rd_kafka_message_t *message, struct buffer *out)
     buffer_append_byte(out, '}');
 }
 
-void consumer_copy(const struct consumer *consumer, const struct partition *partition,
+void consumer_copy(const struct consumer *consumer, struct partition *partition,
                    const rd_kafka_message_t *message, struct chunk *chunk)
 {
     struct message *copy = chunk_add_message(chunk, (struct text){message->payload, message->len});
@@ -215,6 +240,7 @@ void consumer_copy(const struct consumer *consumer, const struct partition *part
     copy->partition = partition->number;
     copy->origin = partition->topic->name;
     copy->position = message->offset;
+    partition->next = message->offset + 1;
     if (!consumer->wants_meta)
         return;
 
@@ -234,8 +260,11 @@ void consumer_check_position(struct consumer *consumer, struct partition *partit
         return;
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(1);
     rd_kafka_topic_partition_list_add(list, partition->topic->name, partition->number);
-    if (!rd_kafka_position(consumer->client.handle, list) && list->elems->offset >= partition->end)
+    if (!rd_kafka_position(consumer->client.handle, list) &&
+        list->elems->offset >= partition->end) {
         stop(consumer, partition);
+        partition->next = partition->end;
+    }
     kafka_offsets_free(list);
 }
 

@@ -14,6 +14,7 @@ struct partition {
     int32_t number;
     size_t index; /* among the consumer's partitions */
     int64_t end;  /* where fetching stops, or PARTITION_ENDLESS */
+    int64_t next; /* the first offset that has not been handed out */
     bool is_fetching;
     bool has_caught_up;
 };
@@ -72,8 +73,15 @@ enum arrival {
 enum arrival consumer_judge(struct consumer *consumer, struct partition *partition,
                             const rd_kafka_message_t *message, struct error *error);
 
+/*
+ * For a side read through the shared queue: waits a moment for one thing, and judges it. With
+ * ARRIVAL_DATA, the caller destroys the message.
+ */
+enum arrival consumer_take_one(struct consumer *consumer, rd_kafka_message_t **message,
+                               struct partition **partition, struct error *error);
+
 /* Copies a message of data into the chunk. */
-void consumer_copy(const struct consumer *consumer, const struct partition *partition,
+void consumer_copy(const struct consumer *consumer, struct partition *partition,
                    const rd_kafka_message_t *message, struct chunk *chunk);
 
 /* Stops a partition if only transaction markers stood before its end. Its queue must be empty. */

@@ -122,9 +122,27 @@ static bool start_at_time(struct search *search, struct error *error)
     return true;
 }
 
+/* A partition that the job has not met was added since, and all of it is new. */
+static bool start_at_position(struct search *search, struct error *error)
+{
+    offset_list *saved = kafka_offsets_of_position(search->request->position);
+    bool is_good = true;
+    for (int i = 0; i < search->oldest->cnt && is_good; i++) {
+        const rd_kafka_topic_partition_t *wanted = &search->oldest->elems[i];
+        const rd_kafka_topic_partition_t *place =
+            rd_kafka_topic_partition_list_find(saved, wanted->topic, wanted->partition);
+        is_good = start_at_offset(search, i, place ? place->offset : 0, error);
+    }
+    kafka_offsets_free(saved);
+    return is_good || error_prefix(error, "the job cannot go on without losing messages to "
+                                          "retention, or to a topic that was made anew: ");
+}
+
 static bool find_starts(struct search *search, struct error *error)
 {
     const struct bound *from = &search->request->from;
+    if (search->request->position)
+        return start_at_position(search, error);
     if (from->kind == BOUND_GROUP)
         return start_at_group(search, error);
     if (from->kind == BOUND_TIME)

@@ -6,8 +6,9 @@
 
 struct range_request {
     struct bound from;
-    struct bound to;    /* BOUND_LATEST: the end as it is now */
-    bool skips_removed; /* a start that retention has removed moves up to the oldest message */
+    struct bound to;       /* BOUND_LATEST: the end as it is now */
+    bool skips_removed;    /* a start that retention has removed moves up to the oldest message */
+    const cJSON *position; /* of a job; if not NULL, it takes the place of `from` */
 };
 
 struct range {

@@ -1,5 +1,6 @@
 #include "kafka/settings.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -62,11 +63,51 @@ void kafka_settings_release(struct kafka_settings *settings)
     if (settings->conf)
         rd_kafka_conf_destroy(settings->conf);
     settings->conf = NULL;
+    cJSON_Delete(settings->given);
+    settings->given = NULL;
+}
+
+cJSON *kafka_settings_export(const struct kafka_settings *settings)
+{
+    cJSON *connection = cJSON_CreateObject();
+    cJSON_AddItemToObject(connection, "given", cJSON_Duplicate(settings->given, true));
+    char *brokers = kafka_settings_copy(settings, "bootstrap.servers");
+    cJSON_AddStringToObject(connection, "brokers", brokers);
+    free(brokers);
+    document_add_integer(connection, "timeout_ms", settings->timeout_ms);
+    return connection;
+}
+
+void kafka_settings_import(struct kafka_settings *settings, const cJSON *connection)
+{
+    *settings = (struct kafka_settings){
+        .brokers = document_string(connection, "brokers"),
+        .timeout_ms = document_integer(connection, "timeout_ms"),
+        .imported = document_member(connection, "given"),
+    };
 }
 
 bool kafka_settings_set(struct kafka_settings *settings, const char *name, const char *value)
 {
     return rd_kafka_conf_set(settings->conf, name, value, NULL, 0) == RD_KAFKA_CONF_OK;
+}
+
+void kafka_settings_set_number(struct kafka_settings *settings, const char *name, int64_t number)
+{
+    struct kafka_value spelled;
+    snprintf(spelled.text, sizeof spelled.text, "%" PRId64, number);
+    kafka_settings_set(settings, name, spelled.text);
+}
+
+bool kafka_settings_has_given(const struct kafka_settings *settings, const char *name)
+{
+    const cJSON *assignment;
+    cJSON_ArrayForEach (assignment, settings->given) {
+        const char *text = assignment->valuestring;
+        if (text_equal((struct text){text, strcspn(text, " \t=")}, text_of(name)))
+            return true;
+    }
+    return false;
 }
 
 struct kafka_value kafka_settings_get(const struct kafka_settings *settings, const char *name)
@@ -139,6 +180,7 @@ static bool set_assignment(struct kafka_settings *settings, const char *assignme
     char *name = memory_copy_string(assignment, name_size);
     bool is_set = set_property(settings, name, value, error);
     free(name);
+    cJSON_AddItemToArray(settings->given, cJSON_CreateString(assignment));
     return is_set;
 }
 
@@ -205,6 +247,7 @@ bool kafka_settings_load(struct kafka_settings *settings, const struct kafka_pro
                          struct error *error)
 {
     settings->conf = rd_kafka_conf_new();
+    settings->given = cJSON_CreateArray();
     set_all(settings, common_defaults);
     set_all(settings, defaults);
     const char *brokers = getenv("CL_BROKERS");
@@ -215,6 +258,11 @@ bool kafka_settings_load(struct kafka_settings *settings, const struct kafka_pro
     for (size_t i = 0; i < settings->properties.count; i++) {
         if (!set_assignment(settings, settings->properties.values[i], error))
             return error_prefix(error, "-X: ");
+    }
+    const cJSON *assignment;
+    cJSON_ArrayForEach (assignment, settings->imported) {
+        if (!set_assignment(settings, assignment->valuestring, error))
+            return false;
     }
     if (settings->brokers)
         kafka_settings_set(settings, "bootstrap.servers", settings->brokers);

@@ -4,6 +4,7 @@
 #include <librdkafka/rdkafka.h>
 
 #include "runtime/options.h"
+#include "json/document.h"
 
 struct kafka_settings {
     const char *brokers;
@@ -13,6 +14,8 @@ struct kafka_settings {
     struct option_row options[5]; /* these point into the struct, so it must not move */
 
     rd_kafka_conf_t *conf; /* made by kafka_settings_load() */
+    cJSON *given;          /* what the user set, as loaded: an array of NAME=VALUE */
+    const cJSON *imported; /* the same from another process, or NULL */
 };
 
 struct kafka_property {
@@ -22,6 +25,11 @@ struct kafka_property {
 
 void kafka_settings_init(struct kafka_settings *settings);
 void kafka_settings_release(struct kafka_settings *settings);
+
+/* The loaded settings, secrets included, for another client to be made with. Never store it. */
+cJSON *kafka_settings_export(const struct kafka_settings *settings);
+/* In place of kafka_settings_init(). It borrows the document until the settings are loaded. */
+void kafka_settings_import(struct kafka_settings *settings, const cJSON *connection);
 
 /* Whether the command line speaks of a cluster. */
 static inline bool kafka_settings_are_given(const struct kafka_settings *settings)
@@ -38,6 +46,11 @@ bool kafka_settings_load(struct kafka_settings *settings, const struct kafka_pro
 
 /* Returns false if this version of librdkafka lacks the property. */
 bool kafka_settings_set(struct kafka_settings *settings, const char *name, const char *value);
+
+void kafka_settings_set_number(struct kafka_settings *settings, const char *name, int64_t number);
+
+/* Whether the user set the property. */
+bool kafka_settings_has_given(const struct kafka_settings *settings, const char *name);
 
 /* A property's value: empty if it is not set, and cut short if it is long. */
 struct kafka_value {

@@ -1,12 +1,13 @@
 #include "kafka/sink.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/arena.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "kafka/ledger.h"
+#include "kafka/transactions.h"
 
 enum {
     /* What Kafka adds to a key and a value, at most: a batch's header and a record's. */
@@ -43,6 +44,12 @@ struct kafka_sink {
     int64_t settled_count; /* when last looked at */
     bool has_failed;
     struct error failure;
+
+    /* For a job, which has the sink connect again with transactions. */
+    struct transaction transaction;
+    cJSON *connection;
+    bool is_in_transaction;
+    struct ledger ledger;
 };
 
 static void note_delivery(rd_kafka_t *handle, const rd_kafka_message_t *message, void *client)
@@ -102,8 +109,10 @@ static bool check_deliveries(struct kafka_sink *kafka, int timeout_ms, struct er
         error_suffix(&kafka->failure, "; messages not acknowledged: %d", waiting_count);
         kafka->has_failed = true;
     }
-    if (kafka->has_failed)
+    if (kafka->has_failed) {
         *error = kafka->failure;
+        transactions_explain(&kafka->client, error);
+    }
     return !kafka->has_failed;
 }
 
@@ -213,17 +222,21 @@ static bool finish(struct sink *sink, struct error *error)
 
 static void abandon(struct sink *sink)
 {
+    struct kafka_sink *kafka = (struct kafka_sink *)sink;
     struct error error;
-    if (!((struct kafka_sink *)sink)->has_failed && !finish(sink, &error))
+    if (kafka->is_in_transaction)
+        transactions_abort(&kafka->client);
+    else if (!kafka->has_failed && !finish(sink, &error))
         log_line("%s", error.text);
 }
 
 static void disconnect(struct kafka_sink *kafka)
 {
-    if (kafka->has_failed) {
+    if (kafka->has_failed && kafka->client.handle) {
         rd_kafka_purge(kafka->client.handle, RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
         rd_kafka_poll(kafka->client.handle, 0);
     }
+    ledger_release(&kafka->ledger);
     kafka_topic_release(&kafka->topic);
     kafka_client_release(&kafka->client);
 }
@@ -233,6 +246,7 @@ static void kafka_sink_free(struct sink *sink)
     struct kafka_sink *kafka = (struct kafka_sink *)sink;
     disconnect(kafka);
     arena_release(&kafka->run_texts);
+    cJSON_Delete(kafka->connection);
     free(sink);
 }
 
@@ -262,10 +276,10 @@ static bool adjust(struct kafka_settings *settings, const char *name, int64_t wa
                    int64_t most)
 {
     wanted = wanted < least ? least : wanted;
-    struct kafka_value spelled;
-    snprintf(spelled.text, sizeof spelled.text, "%" PRId64, wanted < most ? wanted : most);
-    return strcmp(spelled.text, kafka_settings_get(settings, name).text) != 0 &&
-           kafka_settings_set(settings, name, spelled.text);
+    wanted = wanted < most ? wanted : most;
+    int64_t before = strtoll(kafka_settings_get(settings, name).text, NULL, 10);
+    kafka_settings_set_number(settings, name, wanted);
+    return wanted != before;
 }
 
 /* Fits two defaults to the topic, unless the user changed them. Returns whether it changed any. */
@@ -305,6 +319,63 @@ static bool start(struct kafka_sink *kafka, struct kafka_settings *settings,
     return true;
 }
 
+static struct kafka_sink *sink_of(struct transaction *transaction)
+{
+    return (void *)((char *)transaction - offsetof(struct kafka_sink, transaction));
+}
+
+static bool reconnect(struct kafka_sink *kafka, const struct transaction_plan *plan,
+                      struct kafka_settings *settings, struct error *error)
+{
+    if (!kafka_sink_load_settings(settings, error))
+        return false;
+    if (!kafka_settings_has_given(settings, "transaction.timeout.ms"))
+        kafka_settings_set_number(settings, "transaction.timeout.ms", plan->longest_ms);
+    fit_to_topic(kafka, settings);
+    kafka_settings_set(settings, "transactional.id", plan->id);
+    kafka_settings_set(settings, "enable.idempotence", "true");
+    kafka_settings_set(settings, "acks", "all");
+    kafka_settings_set(settings, "isolation.level", "read_uncommitted");
+
+    char *topic = memory_format("%s", kafka->topic.name);
+    disconnect(kafka);
+    bool is_connected =
+        connect_to(kafka, settings, &(struct kafka_sink_options){.topic = topic}, error);
+    free(topic);
+    return is_connected;
+}
+
+static bool open_transaction(struct transaction *transaction, const struct transaction_plan *plan,
+                             struct buffer *last_record, struct error *error)
+{
+    struct kafka_sink *kafka = sink_of(transaction);
+    struct kafka_client *client = &kafka->client;
+    struct kafka_settings settings;
+    kafka_settings_import(&settings, kafka->connection);
+    kafka->has_failed =
+        !reconnect(kafka, plan, &settings, error) ||
+        (plan->ledger && !ledger_open(&kafka->ledger, client, plan->ledger, plan->id, error)) ||
+        !transactions_start(client, error);
+    kafka_settings_release(&settings);
+    kafka->is_in_transaction = !kafka->has_failed;
+    return kafka->is_in_transaction &&
+           (!plan->ledger ||
+            ledger_read(&kafka->ledger, client, kafka->connection, last_record, error));
+}
+
+/* The record goes last, so that a crash seldom leaves a transaction open in the shared ledger. */
+static bool commit_transaction(struct transaction *transaction, struct text record,
+                               struct error *error)
+{
+    struct kafka_sink *kafka = sink_of(transaction);
+    if (!finish(&kafka->sink, error))
+        return false;
+    rd_kafka_resp_err_t code = kafka->ledger.id ? ledger_write(&kafka->ledger, record) : 0;
+    if (code)
+        return await_room(kafka, code, error);
+    return transactions_commit(&kafka->client, error);
+}
+
 struct sink *kafka_sink_new(struct kafka_settings *settings,
                             const struct kafka_sink_options *options, struct error *error)
 {
@@ -312,12 +383,15 @@ struct sink *kafka_sink_new(struct kafka_settings *settings,
     kafka->sink = (struct sink){
         .has_keys = true,
         .scatters_keys = options->is_round_robin,
+        .transaction = &kafka->transaction,
         .put = put,
         .push = push,
         .finish = finish,
         .abandon = abandon,
         .free = kafka_sink_free,
     };
+    kafka->transaction = (struct transaction){open_transaction, commit_transaction};
+    kafka->connection = kafka_settings_export(settings);
     if (start(kafka, settings, options, error))
         return &kafka->sink;
     kafka_sink_free(&kafka->sink);

@@ -17,6 +17,8 @@ struct kafka_source {
     struct source source;
     struct consumer consumer;
     struct merge merge;
+    struct kafka_source_options options; /* less the topics, which the consumer has */
+    cJSON *connection;
     bool announces_catching_up;
 };
 
@@ -85,6 +87,7 @@ static void kafka_free(struct source *source)
     struct kafka_source *kafka = (struct kafka_source *)source;
     merge_release(&kafka->merge);
     consumer_release(&kafka->consumer);
+    cJSON_Delete(kafka->connection);
     free(kafka);
 }
 
@@ -114,7 +117,7 @@ static bool start_partitions(struct consumer *consumer, const struct kafka_sourc
                                           consumer->partitions[i]->number);
     struct range *ranges = memory_new(count * sizeof *ranges);
     bool is_good = ranges_find(ranges, &consumer->client, list, &options->range, error);
-    if (is_good && options->range.from.kind == BOUND_COUNT)
+    if (is_good && options->range.from.kind == BOUND_COUNT && !options->range.position)
         is_good = tail_find(consumer, ranges, options->range.from.number, error);
     if (is_good && options->is_ordered) {
         rd_kafka_queue_destroy(consumer->queue);
@@ -128,8 +131,93 @@ static bool start_partitions(struct consumer *consumer, const struct kafka_sourc
     return is_good;
 }
 
-static bool start(struct kafka_source *kafka, struct kafka_settings *settings,
-                  const struct kafka_source_options *options, struct error *error)
+static bool kafka_start(struct source *source, const cJSON *orders, struct error *error)
+{
+    struct kafka_source *kafka = (struct kafka_source *)source;
+    struct consumer *consumer = &kafka->consumer;
+    struct kafka_source_options options = kafka->options;
+    options.range.position = document_member(orders, "position");
+    if (document_member(orders, "partition"))
+        options.partition = document_integer(orders, "partition");
+    consumer->queue = rd_kafka_queue_new(consumer->client.handle);
+    if (!add_partitions(consumer, options.partition, error) ||
+        !start_partitions(consumer, &options, error))
+        return false;
+    consumer->takes_new_partitions =
+        !options.is_bounded && options.partition == SOURCE_NO_PARTITION;
+    if (options.is_ordered)
+        merge_init(&kafka->merge, consumer);
+    return true;
+}
+
+/* Where a bounded read of the topic would stop, by partition. */
+static cJSON *describe_ends(struct kafka_source *kafka, const struct kafka_topic *topic)
+{
+    rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(0);
+    rd_kafka_topic_partition_list_add_range(list, topic->name, 0, topic->partition_count - 1);
+    struct range *ranges = memory_new((size_t)list->cnt * sizeof *ranges);
+    const struct range_request request = {.to = kafka->options.range.to};
+    bool is_found =
+        ranges_find(ranges, &kafka->consumer.client, list, &request, &(struct error){0});
+    cJSON *ends = is_found ? cJSON_CreateArray() : NULL;
+    for (int i = 0; is_found && i < list->cnt; i++)
+        cJSON_AddItemToArray(ends, cJSON_CreateNumber((double)ranges[i].end));
+    free(ranges);
+    kafka_offsets_free(list);
+    return ends;
+}
+
+static cJSON *kafka_describe(struct source *source)
+{
+    struct kafka_source *kafka = (struct kafka_source *)source;
+    const struct consumer *consumer = &kafka->consumer;
+    cJSON *description = cJSON_CreateObject();
+    cJSON_AddItemToObject(description, "connection", cJSON_Duplicate(kafka->connection, true));
+    document_copy_member(description, kafka->connection, "brokers");
+    cJSON_AddBoolToObject(description, "has_meta", kafka->options.wants_meta);
+    cJSON_AddBoolToObject(description, "is_one_partition",
+                          kafka->options.partition != SOURCE_NO_PARTITION);
+    cJSON *topics = cJSON_AddArrayToObject(description, "topics");
+    for (size_t i = 0; i < consumer->topic_count; i++) {
+        cJSON *topic = document_append_object(topics);
+        cJSON_AddStringToObject(topic, "name", consumer->topics[i].topic.name);
+        document_add_integer(topic, "partitions", consumer->topics[i].topic.partition_count);
+    }
+    if (kafka->options.is_bounded)
+        cJSON_AddItemToObject(description, "ends", describe_ends(kafka, &consumer->topics->topic));
+    return description;
+}
+
+static cJSON *kafka_save(struct source *source)
+{
+    const struct consumer *consumer = &((struct kafka_source *)source)->consumer;
+    cJSON *position = cJSON_CreateObject();
+    cJSON *places = cJSON_AddArrayToObject(position, "partitions");
+    for (size_t i = 0; i < consumer->partition_count; i++) {
+        const struct partition *partition = consumer->partitions[i];
+        int64_t end = 0;
+        rd_kafka_get_watermark_offsets(consumer->client.handle, partition->topic->name,
+                                       partition->number, &(int64_t){0}, &end);
+        cJSON *place = document_append_object(places);
+        cJSON_AddStringToObject(place, "topic", partition->topic->name);
+        document_add_integer(place, "partition", partition->number);
+        document_add_integer(place, "offset", partition->next);
+        document_add_integer(place, "end", end > partition->next ? end : partition->next);
+    }
+    return position;
+}
+
+static void kafka_unread(struct source *source, const struct message *message)
+{
+    const struct consumer *consumer = &((struct kafka_source *)source)->consumer;
+    for (size_t i = 0; i < consumer->topic_count; i++) {
+        if (consumer->topics[i].topic.name == message->origin)
+            consumer->topics[i].partitions[message->partition]->next = message->position;
+    }
+}
+
+static bool connect_to(struct kafka_source *kafka, struct kafka_settings *settings,
+                       const struct kafka_source_options *options, struct error *error)
 {
     if (options->range.from.kind == BOUND_GROUP)
         kafka_settings_set(settings, "group.id", options->range.from.group);
@@ -139,18 +227,9 @@ static bool start(struct kafka_source *kafka, struct kafka_settings *settings,
         kafka_settings_set(settings, "queued.max.messages.kbytes", "256");
         kafka_settings_set(settings, "fetch.message.max.bytes", "131072");
     }
-    struct consumer *consumer = &kafka->consumer;
-    if (!consumer_init(consumer, settings, &options->topics, error) ||
-        !add_partitions(consumer, options->partition, error))
+    if (!consumer_init(&kafka->consumer, settings, &options->topics, error))
         return false;
-    consumer->wants_meta = options->wants_meta;
-    consumer->queue = rd_kafka_queue_new(consumer->client.handle);
-    if (!start_partitions(consumer, options, error))
-        return false;
-    consumer->takes_new_partitions =
-        !options->is_bounded && options->partition == SOURCE_NO_PARTITION;
-    if (options->is_ordered)
-        merge_init(&kafka->merge, consumer);
+    kafka->consumer.wants_meta = options->wants_meta;
     return true;
 }
 
@@ -158,9 +237,17 @@ struct source *kafka_source_new(struct kafka_settings *settings,
                                 const struct kafka_source_options *options, struct error *error)
 {
     struct kafka_source *kafka = memory_new(sizeof *kafka);
-    kafka->source = (struct source){.read = kafka_read, .free = kafka_free};
+    kafka->source = (struct source){.read = kafka_read,
+                                    .free = kafka_free,
+                                    .start = kafka_start,
+                                    .describe = kafka_describe,
+                                    .save = kafka_save,
+                                    .unread = kafka_unread};
+    kafka->options = *options;
+    kafka->options.topics = (struct option_list){0};
+    kafka->connection = kafka_settings_export(settings);
     kafka->announces_catching_up = !options->is_bounded && isatty(STDERR_FILENO);
-    if (start(kafka, settings, options, error))
+    if (connect_to(kafka, settings, options, error))
         return &kafka->source;
     kafka_free(&kafka->source);
     return NULL;

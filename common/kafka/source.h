@@ -12,6 +12,6 @@ struct kafka_source_options {
     bool wants_meta; /* fill in each message's timestamp, key and headers */
 };
 
-/* The settings are from consumer_load_settings(). Returns NULL if it cannot start. */
+/* The settings are from consumer_load_settings(). Returns NULL if it cannot connect. */
 struct source *kafka_source_new(struct kafka_settings *settings,
                                 const struct kafka_source_options *options, struct error *error);

@@ -8,7 +8,6 @@ enum {
     /* Offsets a look; it keeps eight bytes for each. */
     LEAST_WIDTH = 64,
     MOST_WIDTH = 1 << 18,
-    WAIT_MS = 20,
 };
 
 struct tail {
@@ -19,21 +18,14 @@ struct tail {
 
 static bool take_one(struct consumer *consumer, struct tail *tails, struct error *error)
 {
-    rd_kafka_message_t *message = rd_kafka_consume_queue(consumer->queue, 0);
-    if (!message) {
-        consumer_check_positions(consumer);
-        consumer_wake(consumer);
-        message =
-            consumer->fetching_count ? rd_kafka_consume_queue(consumer->queue, WAIT_MS) : NULL;
-    }
-    if (!message)
-        return consumer_tend(consumer, error);
-    struct partition *partition = consumer_partition_of(consumer, message);
-    enum arrival arrival = consumer_judge(consumer, partition, message, error);
-    if (arrival == ARRIVAL_DATA)
+    rd_kafka_message_t *message;
+    struct partition *partition;
+    enum arrival arrival = consumer_take_one(consumer, &message, &partition, error);
+    if (arrival == ARRIVAL_DATA) {
         buffer_append(&tails[partition->index].offsets,
                       (struct text){(const char *)&message->offset, sizeof message->offset});
-    rd_kafka_message_destroy(message);
+        rd_kafka_message_destroy(message);
+    }
     return arrival != ARRIVAL_FAILURE;
 }
 

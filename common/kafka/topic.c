@@ -23,22 +23,16 @@ bool kafka_topic_check_name(const char *name, struct error *error)
                      error_excerpt(text_of(name)).text, LONGEST_NAME);
 }
 
-/* The options and the reply queue of one administrative request. */
-struct request {
-    rd_kafka_AdminOptions_t *options;
-    rd_kafka_queue_t *replies;
-};
-
-static struct request request_begin(struct kafka_client *client, int timeout_ms)
+struct kafka_request kafka_request_begin(struct kafka_client *client, int timeout_ms)
 {
-    struct request request = {rd_kafka_AdminOptions_new(client->handle, RD_KAFKA_ADMIN_OP_ANY),
-                              rd_kafka_queue_new(client->handle)};
+    struct kafka_request request = {
+        rd_kafka_AdminOptions_new(client->handle, RD_KAFKA_ADMIN_OP_ANY),
+        rd_kafka_queue_new(client->handle)};
     rd_kafka_AdminOptions_set_request_timeout(request.options, timeout_ms, NULL, 0);
     return request;
 }
 
-/* A reply always comes, if only to say that the time ran out. */
-static rd_kafka_event_t *request_end(struct request request)
+rd_kafka_event_t *kafka_request_end(struct kafka_request request)
 {
     rd_kafka_event_t *reply = NULL;
     while (!reply)
@@ -55,11 +49,16 @@ static bool create(struct kafka_client *client, const char *name, struct kafka_l
                                                         error->text, sizeof error->text);
     if (!wanted)
         return error_prefix(error, "cannot create the topic %s: ", name);
-    struct request request = request_begin(client, KAFKA_START_TIMEOUT_MS);
+    if (layout.is_compacted) {
+        rd_kafka_NewTopic_set_config(wanted, "cleanup.policy", "compact");
+        /* Only a full segment is compacted, and the topic is read whole at each start of a job. */
+        rd_kafka_NewTopic_set_config(wanted, "segment.bytes", "1048576");
+    }
+    struct kafka_request request = kafka_request_begin(client, KAFKA_START_TIMEOUT_MS);
     rd_kafka_CreateTopics(client->handle, &wanted, 1, request.options, request.replies);
     rd_kafka_NewTopic_destroy(wanted);
 
-    rd_kafka_event_t *reply = request_end(request);
+    rd_kafka_event_t *reply = kafka_request_end(request);
     rd_kafka_resp_err_t code = rd_kafka_event_error(reply);
     const char *cause = rd_kafka_event_error_string(reply);
     if (!code) {
@@ -79,13 +78,13 @@ int64_t kafka_topic_size_limit(const struct kafka_topic *topic, struct kafka_cli
 {
     rd_kafka_ConfigResource_t *resource =
         rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic->name);
-    struct request request = request_begin(client, QUESTION_TIMEOUT_MS);
+    struct kafka_request request = kafka_request_begin(client, QUESTION_TIMEOUT_MS);
     /* Any broker knows, and the embedded cluster has no controller to ask. */
     rd_kafka_AdminOptions_set_broker(request.options, topic->first_leader, NULL, 0);
     rd_kafka_DescribeConfigs(client->handle, &resource, 1, request.options, request.replies);
     rd_kafka_ConfigResource_destroy(resource);
 
-    rd_kafka_event_t *reply = request_end(request);
+    rd_kafka_event_t *reply = kafka_request_end(request);
     size_t count = 0;
     const rd_kafka_ConfigEntry_t **entries = NULL;
     if (!rd_kafka_event_error(reply))
@@ -217,4 +216,16 @@ void kafka_offsets_free(rd_kafka_topic_partition_list_t *offsets)
 {
     if (offsets)
         rd_kafka_topic_partition_list_destroy(offsets);
+}
+
+rd_kafka_topic_partition_list_t *kafka_offsets_of_position(const cJSON *position)
+{
+    rd_kafka_topic_partition_list_t *offsets = rd_kafka_topic_partition_list_new(0);
+    const cJSON *place;
+    cJSON_ArrayForEach (place, document_member(position, "partitions")) {
+        rd_kafka_topic_partition_list_add(offsets, document_string(place, "topic"),
+                                          (int32_t)document_integer(place, "partition"))
+            ->offset = document_integer(place, "offset");
+    }
+    return offsets;
 }

@@ -14,6 +14,7 @@ struct kafka_topic {
 struct kafka_layout {
     int32_t partitions; /* 0: do not make it */
     int32_t replicas;   /* -1: as the cluster prefers */
+    bool is_compacted;
 };
 
 /* Refuses a name that Kafka would refuse. */
@@ -41,3 +42,16 @@ rd_kafka_topic_partition_list_t *kafka_offsets_at(struct kafka_client *client,
 
 /* Frees a list that may be NULL. */
 void kafka_offsets_free(rd_kafka_topic_partition_list_t *offsets);
+
+/* The offsets in the "partitions" of a source's position. */
+rd_kafka_topic_partition_list_t *kafka_offsets_of_position(const cJSON *position);
+
+/* The options and the reply queue of one administrative request. */
+struct kafka_request {
+    rd_kafka_AdminOptions_t *options;
+    rd_kafka_queue_t *replies;
+};
+
+struct kafka_request kafka_request_begin(struct kafka_client *client, int timeout_ms);
+/* A reply always comes, if only to say that the time ran out. */
+rd_kafka_event_t *kafka_request_end(struct kafka_request request);

@@ -124,6 +124,7 @@ struct op *agg_new(const struct agg_settings *settings, struct error *error)
     op->prefetch = agg->grouping->prefetch;
     op->apply = apply;
     op->free = agg_free;
+    op->traits.has_windows = agg->plan.groups_expire;
     agg->stage.close = agg->grouping->close;
     if (agg->grouping->init)
         agg->grouping->init(agg);

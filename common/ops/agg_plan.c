@@ -81,6 +81,7 @@ static bool add_column(struct agg_plan *plan, const struct syntax_item *item, st
                syntax_fail(item->tree, error, "the name %s is taken by a key; use 'as' for another",
                            error_excerpt(item->name).text);
     }
+    op_note_output(plan->op, item->name, NULL);
     int aggregate = expr->slot - (int)agg_plan_first_aggregate_slot(plan);
     plan->prints_row_count |= aggregate >= 0 && !plan->aggregates[aggregate].state_size;
     plan->may_fail |= expr->slot == EXPR_NO_SLOT;
@@ -93,6 +94,7 @@ bool agg_plan_compile(struct agg_plan *plan, const char *list, struct error *err
 {
     for (size_t i = 0; i < plan->keys->count; i++) {
         struct text name = plan->keys->columns[i].name;
+        op_note_output(plan->op, name, plan->keys->columns[i].tree);
         if (slot_of_name(plan, name) < AGG_FIRST_KEY_SLOT)
             return error_set(error, "--key: %s comes from --window, and is a key already",
                              error_excerpt(name).text);

@@ -102,14 +102,11 @@ static bool close_keyless(struct stage *stage, int64_t watermark_us, struct erro
     return true;
 }
 
-static bool finish_keyless(struct op *op, struct error *error)
+static void pause_keyless(struct op *op)
 {
-    return close_keyless((struct stage *)op, SCHEDULE_NEVER, error);
-}
-
-static bool tick_keyless(struct op *op, struct error *error)
-{
-    return !emitter_is_due(&((struct stage *)op)->emitter) || finish_keyless(op, error);
+    struct dedup *dedup = (struct dedup *)op;
+    if (!stage_is_final(&dedup->stage))
+        live_rows_drain(&dedup->live, &dedup->stage.emitter);
 }
 
 static void dedup_free(struct op *op)
@@ -133,6 +130,7 @@ struct op *dedup_new(const struct dedup_settings *settings, struct error *error)
     op->preparer.prepared_size = sizeof(struct keyed_row);
     op->preparer.prepare = prepare;
     op->free = dedup_free;
+    op->traits.product = OP_PRODUCT_FACTS;
     stage->emitter.print = print_row;
     dedup->marks_every_row = settings->mark != NULL;
     dedup->mark =
@@ -148,8 +146,8 @@ struct op *dedup_new(const struct dedup_settings *settings, struct error *error)
     } else {
         live_rows_init(&dedup->live, op->store);
         op->apply = apply_keyless;
-        op->tick = tick_keyless;
-        op->finish = finish_keyless;
+        op->pause = pause_keyless;
+        op->traits.memory = stage_is_final(stage) ? OP_MEMORY_ALWAYS : OP_MEMORY_NONE;
         stage->close = close_keyless;
     }
     return op;

@@ -197,7 +197,7 @@ static bool compile(struct filter *filter, const struct filter_settings *setting
             return error_prefix(error, "--where: ");
     }
     if (settings->select &&
-        !projection_compile(&filter->projection, settings->select, scope, error))
+        !projection_compile(&filter->projection, settings->select, &filter->op, error))
         return error_prefix(error, "--select: ");
     if (settings->unnest && !compile_unnest(filter, settings->unnest, error))
         return error_prefix(error, "--unnest: ");

@@ -12,6 +12,17 @@ void op_release(struct op *op)
     expr_scope_release(&op->scope);
     fields_release(&op->preparer.fields);
     store_free(op->store);
+    cJSON_Delete(op->computed_fields);
+}
+
+void op_note_output(struct op *op, struct text name, const struct syntax *tree)
+{
+    if (tree && tree->kind == SYNTAX_FIELD && text_equal(tree->name, name))
+        return;
+    if (!op->computed_fields)
+        op->computed_fields = cJSON_CreateArray();
+    cJSON_AddItemToArray(op->computed_fields,
+                         cJSON_CreateString(arena_copy(&op->scope.arena, name).data));
 }
 
 void op_pass_on(struct op *op, struct text control_line)

@@ -10,12 +10,37 @@
 #include "stream/batch.h"
 #include "stream/output.h"
 #include "stream/step.h"
+#include "stream/transaction.h"
 
 enum {
     OP_MOST_STEPS = 64 /* in one call of `prefetch` */
 };
 
 struct store;
+
+/* When an operator remembers rows. */
+enum op_memory {
+    OP_MEMORY_NONE,
+    OP_MEMORY_OF_CHANGES,
+    OP_MEMORY_ALWAYS,
+};
+
+/* What it prints. */
+enum op_product {
+    OP_PRODUCT_AS_INPUT,
+    OP_PRODUCT_FACTS,
+    OP_PRODUCT_CHANGES,
+};
+
+/* What cl-job needs to know to tell whether a pipeline can resume, and can be split. */
+struct op_traits {
+    const struct keys *keys; /* by which it remembers; may be NULL */
+    enum op_memory memory;
+    enum op_product product;
+    bool is_final;
+    bool has_windows; /* a watermark closes its keys */
+    bool makes_watermarks;
+};
 
 struct op {
     struct preparer preparer;
@@ -45,6 +70,14 @@ struct op {
 
     void (*free)(struct op *op);
 
+    /* For jobs. The store must have all its tables from the start, and hold all that is remembered.
+     */
+    struct op_traits traits;
+    cJSON *computed_fields;          /* see op_note_output() */
+    struct transaction *transaction; /* of its sink, or NULL */
+    void (*restored)(struct op *op); /* the store has just been loaded */
+    void (*pause)(struct op *op);    /* the run ends, though the input may go on in the next */
+
     /* Set by the driver. Reports a result that cannot be computed; true if the run goes on. */
     bool (*reject_result)(void *driver, struct text row, struct error *error);
     void *driver;
@@ -54,6 +87,10 @@ struct op {
 void op_init(struct op *op);
 /* Frees the fields, the expressions and the store. */
 void op_release(struct op *op);
+
+/* Notes a field of the output that is not just the input's field of that name. `tree` may be NULL.
+ */
+void op_note_output(struct op *op, struct text name, const struct syntax *tree);
 
 /* Prints a control line, unless the operator is a sink. */
 void op_pass_on(struct op *op, struct text control_line);

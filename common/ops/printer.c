@@ -83,6 +83,7 @@ struct op *printer_new(struct printer_options options)
     printer->op.preparer.prepare = prepare;
     printer->op.apply = apply;
     printer->op.free = printer_free;
+    printer->op.traits.product = options.tags_facts ? OP_PRODUCT_CHANGES : OP_PRODUCT_AS_INPUT;
     printer->options = options;
     for (size_t i = 0; i < COUNT_OF(meta_names); i++)
         printer->meta[i] = row_field_named(&printer->op.scope.arena, text_of(meta_names[i]));

@@ -2,9 +2,10 @@
 
 #include "value/nested.h"
 
-bool projection_compile(struct projection *projection, const char *list, struct expr_scope *scope,
+bool projection_compile(struct projection *projection, const char *list, struct op *op,
                         struct error *error)
 {
+    struct expr_scope *scope = &op->scope;
     struct arena *arena = &scope->arena;
     struct syntax_list items;
     if (!syntax_parse_list(&items, list, SYNTAX_LIST_SELECT, arena, error))
@@ -25,6 +26,7 @@ bool projection_compile(struct projection *projection, const char *list, struct 
         projection->exprs[projection->count] = expr_compile(scope, item->tree, error);
         if (!projection->exprs[projection->count])
             return false;
+        op_note_output(op, item->name, item->tree);
         projection->fields[projection->count++] = row_field_named(arena, item->name);
     }
     return true;

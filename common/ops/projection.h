@@ -13,7 +13,7 @@ struct projection {
     size_t before_star; /* how many columns come before the `*` */
 };
 
-bool projection_compile(struct projection *projection, const char *list, struct expr_scope *scope,
+bool projection_compile(struct projection *projection, const char *list, struct op *op,
                         struct error *error);
 
 bool projection_write_with_star(const struct projection *projection, struct text row,

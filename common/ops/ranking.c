@@ -48,7 +48,7 @@ static void prefetch_boards(const struct ranking *ranking, const struct step *st
         const struct board *board = board_at(ranking, ids[i]);
         ids[i] = board->leaders.last;
         slab_prefetch(ranking->rows.table.slab, ids[i]);
-        __builtin_prefetch(contender_at(ranking, board->unsorted_rest.last));
+        prefetch_line(contender_at(ranking, board->unsorted_rest.last));
     }
     for (size_t i = 0; i < count; i++) {
         const struct contender *worst = contender_at(ranking, ids[i]);

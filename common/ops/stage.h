@@ -13,7 +13,7 @@ struct stage {
     int64_t watermark_lag_us; /* how far this stage holds watermarks back */
 };
 
-/* Makes the store, compiles the keys, and sets the hooks `control`, `tick` and `finish`. */
+/* Makes the store, compiles the keys, and sets the traits and the hooks for control and time. */
 bool stage_init(struct stage *stage, const char *key_list, const struct emit_settings *settings,
                 struct error *error);
 void stage_release(struct stage *stage);

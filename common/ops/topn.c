@@ -84,6 +84,8 @@ struct op *topn_new(const struct topn_settings *settings, struct error *error)
     op->prefetch = prefetch;
     op->apply = apply;
     op->free = topn_free;
+    if (!settings->order && !settings->prefers_last && !settings->emit.is_final)
+        op->traits.product = OP_PRODUCT_AS_INPUT;
     topn->stage.close = close_boards;
     return op;
 }

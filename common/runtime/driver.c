@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "runtime/conveyor.h"
 #include "runtime/field_watch.h"
+#include "runtime/job_stage.h"
 #include "runtime/stats.h"
 #include "runtime/stepper.h"
 #include "state/store.h"
@@ -45,6 +46,7 @@ struct driver {
     bool is_stopped;
 
     struct field_watch field_watch;
+    struct job_stage *job; /* NULL outside a job */
 };
 
 static size_t choose_chunk_size(void)
@@ -77,6 +79,8 @@ static enum conveyor_load fill(void *context, struct batch *batch)
     int timeout_ms = tick_ms && tick_ms < LONGEST_WAIT_MS ? (int)tick_ms : LONGEST_WAIT_MS;
     driver->source_status = driver->source->read(driver->source, &batch->chunk, driver->chunk_size,
                                                  timeout_ms, &driver->source_error);
+    if (driver->job)
+        job_stage_after_read(driver->job, &batch->chunk, &driver->source_status);
     if (driver->source_status != SOURCE_MORE)
         return CONVEYOR_LAST;
     if (!is_heavy(driver, batch))
@@ -96,7 +100,10 @@ static bool take_control(void *context, struct text line)
     struct driver *driver = context;
     struct op *op = driver->op;
     struct text argument;
-    if (line_parse_control(line, &argument) != CONTROL_FAILED) {
+    enum control_kind kind = line_parse_control(line, &argument);
+    if (driver->job && (kind == CONTROL_START || kind == CONTROL_BARRIER))
+        return job_stage_control(driver->job, kind, argument);
+    if (kind != CONTROL_FAILED) {
         if (op->control)
             return op->control(op, line, &driver->error);
         op_pass_on(op, line);
@@ -104,6 +111,8 @@ static bool take_control(void *context, struct text line)
     }
     op_pass_on(op, line);
     driver->has_upstream_failed = !op->is_sink;
+    if (driver->job)
+        driver->job->is_dismissed = true;
     return error_set(&driver->error, "the input is incomplete, because %s failed",
                      argument.size ? error_excerpt(argument).text : "an earlier stage");
 }
@@ -114,14 +123,6 @@ static bool reject_result(void *context, struct text row, struct error *error)
     struct error place;
     error_set(&place, "the result for %s", error_excerpt(row).text);
     return rejects_add(&driver->rejects, text_of(place.text), LINE_FACT, row, error);
-}
-
-static bool flush(struct driver *driver)
-{
-    if (!rejects_flush(&driver->rejects, &driver->error))
-        return false;
-    output_flush(driver->op->output);
-    return output_check(driver->op->output, &driver->error);
 }
 
 /* A tool with nothing to print would otherwise outlive `| head` for as long as its input does. */
@@ -156,14 +157,20 @@ static bool apply(void *context, struct batch *batch)
     driver->stats.bytes += batch->chunk.text.size;
     if (driver->tool->shows_progress)
         stats_show_progress(&driver->stats, is_heavy(driver, batch));
-    if (batch->chunk.text.size == 0 && !op->is_sink)
+    bool is_empty = batch->chunk.text.size == 0;
+    if (is_empty && !op->is_sink)
         notice_closed_pipe(op->output);
 
-    driver->is_stopped = !stepper_apply(&driver->stepper, batch) ||
-                         (op->tick && !op->tick(op, &driver->error)) || !flush(driver);
-    if (!driver->is_stopped)
+    struct checkpoint_place place = batch->chunk.place;
+    batch->chunk.place.position = NULL;
+    bool goes_on = stepper_apply(&driver->stepper, batch) &&
+                   (!op->tick || op->tick(op, &driver->error)) && stepper_flush(&driver->stepper) &&
+                   (!driver->job || job_stage_after_batch(driver->job, is_empty, place));
+    cJSON_Delete(place.position);
+    if (goes_on)
         watch_fields(driver);
-    return !driver->is_stopped;
+    driver->is_stopped = !goes_on;
+    return goes_on;
 }
 
 static bool finish(struct driver *driver)
@@ -178,8 +185,11 @@ static bool finish(struct driver *driver)
     if (driver->has_good_record)
         field_watch_report(&driver->field_watch, true);
     /* The rejects are safe before a sink publishes the rest. */
-    return stepper_finish(&driver->stepper) && flush(driver) &&
-           (!op->finish || op->finish(op, &driver->error)) && flush(driver);
+    if (!stepper_finish(&driver->stepper) || !stepper_flush(&driver->stepper))
+        return false;
+    if (driver->job)
+        return job_stage_finish(driver->job);
+    return (!op->finish || op->finish(op, &driver->error)) && stepper_flush(&driver->stepper);
 }
 
 static enum driver_outcome give_up(struct driver *driver)
@@ -188,11 +198,11 @@ static enum driver_outcome give_up(struct driver *driver)
     bool is_pipe_closed = op->output->failure == EPIPE && !driver->rejects.output.failure;
     if (op->make_way)
         op->make_way(op);
-    if (!is_pipe_closed)
+    if (!is_pipe_closed && !(driver->job && driver->job->is_dismissed))
         log_line("%s", driver->error.text);
     if (op->abandon)
         op->abandon(op);
-    flush(driver);
+    stepper_flush(&driver->stepper);
     if (is_pipe_closed)
         return DRIVER_DONE;
     return driver->has_upstream_failed ? DRIVER_UPSTREAM_FAILED : DRIVER_FAILED;
@@ -216,6 +226,14 @@ static void connect_parts(struct driver *driver)
     field_watch_init(&driver->field_watch, &op->preparer.fields);
 }
 
+static bool start(struct driver *driver)
+{
+    struct source *source = driver->source;
+    if (driver->job)
+        return job_stage_join(driver->job);
+    return !source->start || source->start(source, NULL, &driver->error);
+}
+
 enum driver_outcome driver_run(struct tool *tool, struct op *op, struct source *source,
                                const struct decoder *decoder)
 {
@@ -226,21 +244,26 @@ enum driver_outcome driver_run(struct tool *tool, struct op *op, struct source *
         .chunk_size = choose_chunk_size(),
         .stats.start_ms = clock_steady_ms(),
     };
-    if (!rejects_open(&driver.rejects, tool->rejects_path, tool->name, &driver.error)) {
+    struct job_stage job = {.tool = tool, .op = op, .source = source, .stepper = &driver.stepper};
+    driver.job = tool_is_in_job(tool) ? &job : NULL;
+    if (!rejects_open(&driver.rejects, tool->rejects_path, tool->name,
+                      tool_spools(tool, tool->rejects_path), &driver.error)) {
         log_line("%s", driver.error.text);
         return DRIVER_FAILED;
     }
     connect_parts(&driver);
 
-    driver.stats.threads = conveyor_run(&(struct conveyor_plan){
-        .most_threads = (size_t)tool->threads,
-        .preparer = &op->preparer,
-        .decoder = decoder,
-        .context = &driver,
-        .fill = fill,
-        .inspect = inspect,
-        .apply = apply,
-    });
+    driver.is_stopped = !start(&driver);
+    if (!driver.is_stopped)
+        driver.stats.threads = conveyor_run(&(struct conveyor_plan){
+            .most_threads = (size_t)tool->threads,
+            .preparer = &op->preparer,
+            .decoder = decoder,
+            .context = &driver,
+            .fill = fill,
+            .inspect = inspect,
+            .apply = apply,
+        });
     log_clear_status();
     driver.stats.state_bytes = op->store ? store_size(op->store) : 0;
     enum driver_outcome outcome = finish(&driver) ? DRIVER_DONE : give_up(&driver);
@@ -251,5 +274,6 @@ enum driver_outcome driver_run(struct tool *tool, struct op *op, struct source *
         stats_print(&driver.stats, tool->name, op->output);
     field_watch_release(&driver.field_watch);
     stepper_release(&driver.stepper);
+    job_stage_release(&job);
     return outcome;
 }

@@ -3,7 +3,8 @@
 const struct option_row *emit_options(struct emit_settings *settings)
 {
     static struct option_row rows[] = {
-        {0, "final", NULL, .help = "print each result once, when it can no longer change"},
+        {0, "final", NULL, .help = "print each result once, when it can no longer change",
+         .is_in_query = true},
         {0, "every", "TIME", "print at most one change per key in this time, such as 1s",
          .least = 1},
         {0},

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "stream/line.h"
 
 /* In memory that both processes see. */
@@ -19,6 +20,7 @@ struct shared {
 static struct shared *shared;
 static pid_t child;
 static int lifeline = -1; /* the kernel closes it however the parent ends */
+static int stand_in = -1;
 
 /* So that `pkill cl-agg`, with or without -f, ends the tool and not its guardian. */
 static void take_own_name(char **argv)
@@ -82,4 +84,30 @@ void guardian_stop(bool reports_failure)
     lifeline = -1;
     while (waitpid(child, NULL, 0) < 0 && errno == EINTR)
         continue;
+}
+
+bool guardian_start_stand_in(void)
+{
+    int ends[2];
+    pid_t worker = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
+    if (worker < 0)
+        return false;
+    if (worker == 0) {
+        close(ends[0]);
+        stand_in = ends[1];
+        return true;
+    }
+    close(ends[1]);
+    close(STDIN_FILENO);
+    char byte;
+    int status;
+    if (read(ends[0], &byte, 1) == 1)
+        _exit(0);
+    _exit(waitpid(worker, &status, 0) == worker && WIFEXITED(status) ? WEXITSTATUS(status) : 1);
+}
+
+void guardian_release_stand_in(void)
+{
+    if (stand_in >= 0)
+        file_write_all(stand_in, TEXT("."));
 }

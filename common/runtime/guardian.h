@@ -12,3 +12,10 @@ bool guardian_start(const char *tool_name, char **argv, struct output *output);
 
 /* Lets the child go, and waits for it. */
 void guardian_stop(bool reports_failure);
+
+/*
+ * Goes on in a child, and leaves the parent to stand in for it in the shell's pipeline. Once it is
+ * released, the stand-in exits with 0, so the shell can end and say how the other stages fared.
+ */
+bool guardian_start_stand_in(void);
+void guardian_release_stand_in(void);

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/buffer.h"
 #include "base/clock.h"
 #include "base/memory.h"
 
@@ -159,6 +160,31 @@ bool options_parse(const struct option_row *const *tables, int argc, char **argv
         }
     }
     return true;
+}
+
+static void spell_option(const struct option_row *row, struct buffer *out)
+{
+    if ((row->flag && *row->flag) || (row->duration_ms && *row->duration_ms))
+        buffer_printf(out, " --%s", row->name);
+    if (row->string && *row->string)
+        buffer_printf(out, " --%s '%s'", row->name, *row->string);
+    if (row->number && *row->number >= row->least)
+        buffer_printf(out, " --%s %" PRId64, row->name, *row->number);
+    for (size_t i = 0; row->list && i < row->list->count; i++)
+        buffer_printf(out, " --%s '%s'", row->name, row->list->values[i]);
+}
+
+char *options_spell_query(const struct option_row *const *tables)
+{
+    struct buffer query = {0};
+    for (; *tables; tables++) {
+        for (const struct option_row *row = *tables; row->name; row++) {
+            if (row->is_in_query)
+                spell_option(row, &query);
+        }
+    }
+    buffer_append_byte(&query, '\0');
+    return query.data;
 }
 
 static void print_wrapped(const char *help, int column)

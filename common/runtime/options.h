@@ -29,11 +29,14 @@ struct option_row {
     int64_t least;
     int64_t most; /* 0 for no limit */
     bool is_required;
+    bool is_in_query; /* it shapes the state of a job, so it may not change from run to run */
 };
 
 /* Fills in the targets of a NULL-ended array of tables, and gives the other arguments in order. */
 bool options_parse(const struct option_row *const *tables, int argc, char **argv,
                    struct option_list *operands, struct error *error);
+/* The options that are set and `is_in_query`, always in the same order. To be freed. */
+char *options_spell_query(const struct option_row *const *tables);
 void options_print_help(const struct option_row *const *tables);
 /* Frees the lists. */
 void options_release(const struct option_row *const *tables);

@@ -8,18 +8,16 @@
 #include "base/utf8.h"
 #include "value/value.h"
 
-bool rejects_open(struct rejects *rejects, const char *path, const char *tool_name,
+bool rejects_open(struct rejects *rejects, const char *path, const char *tool_name, bool is_spooled,
                   struct error *error)
 {
-    *rejects = (struct rejects){.tool_name = tool_name};
-    if (!path)
+    *rejects = (struct rejects){
+        .tool_name = tool_name, .output = {.fd = -1, .name = path}, .is_spooled = is_spooled};
+    if (!path || is_spooled)
         return true;
     /* Whole lines are appended in one write, so that several stages can share the file. */
     rejects->output.fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-    if (rejects->output.fd < 0)
-        return error_set_system(error, "cannot write %s", path);
-    rejects->output.name = path;
-    return true;
+    return rejects->output.fd >= 0 || error_set_system(error, "cannot write %s", path);
 }
 
 static void write_member(struct buffer *out, const char *label, struct text text)
@@ -77,6 +75,7 @@ void rejects_close(struct rejects *rejects)
     if (rejects->count && !rejects->output.failure)
         log_line("%" PRIu64 " bad record%s went to %s", rejects->count,
                  rejects->count == 1 ? "" : "s", rejects->output.name);
-    close(rejects->output.fd);
+    if (rejects->output.fd >= 0)
+        close(rejects->output.fd);
     buffer_release(&rejects->output.buffer);
 }

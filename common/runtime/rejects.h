@@ -8,11 +8,12 @@
 struct rejects {
     const char *tool_name;
     struct output output; /* its `name` is NULL if there is no such file */
+    bool is_spooled;      /* a job opens and closes the file */
     uint64_t count;
 };
 
 /* With a NULL path, bad records stop the run. */
-bool rejects_open(struct rejects *rejects, const char *path, const char *tool_name,
+bool rejects_open(struct rejects *rejects, const char *path, const char *tool_name, bool is_spooled,
                   struct error *error);
 
 static inline bool rejects_are_kept(const struct rejects *rejects)

@@ -106,7 +106,9 @@ static bool take_records(struct stepper *stepper, const struct batch *batch)
     bool goes_on = true;
     for (const struct record *record = batch_first(batch); goes_on && batch_has(batch, record);
          record = batch_next(batch, record)) {
-        if (LIKELY(record->state == RECORD_READY)) {
+        if (UNLIKELY(stepper->refusal) && record->state != RECORD_CONTROL) {
+            goes_on = error_set(stepper->error, "%s", stepper->refusal);
+        } else if (LIKELY(record->state == RECORD_READY)) {
             goes_on = take_row(stepper, record);
         } else if (record->state == RECORD_PRINTED) {
             printed.data = printed.size ? text_end(printed) : printed.data;
@@ -137,6 +139,14 @@ bool stepper_apply(struct stepper *stepper, struct batch *batch)
 bool stepper_finish(struct stepper *stepper)
 {
     return gather_waiting_alone(stepper) && apply_gathered(stepper);
+}
+
+bool stepper_flush(struct stepper *stepper)
+{
+    if (!rejects_flush(stepper->rejects, stepper->error))
+        return false;
+    output_flush(stepper->op->output);
+    return output_check(stepper->op->output, stepper->error);
 }
 
 void stepper_release(struct stepper *stepper)

@@ -14,6 +14,8 @@ struct stepper {
     bool (*control)(void *context, struct text line);
     void *context;
 
+    const char *refusal; /* while it is set, any record is an error, with this message */
+
     const struct batch *batch;
     const struct record *waiting; /* a -U, until the next record shows whether it is half a pair */
     struct batch kept;            /* holds that record when its batch is over */
@@ -26,4 +28,7 @@ bool stepper_apply(struct stepper *stepper, struct batch *batch);
 
 /* At the end of input, a waiting -U is a delete. */
 bool stepper_finish(struct stepper *stepper);
+
+/* Writes the rejects and then the output. */
+bool stepper_flush(struct stepper *stepper);
 void stepper_release(struct stepper *stepper);

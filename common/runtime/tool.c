@@ -9,9 +9,11 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/memory.h"
 #include "runtime/conveyor.h"
 #include "runtime/driver.h"
 #include "runtime/guardian.h"
+#include "runtime/job_files.h"
 #include "stream/input.h"
 #include "value/temporal.h"
 #include "json/index.h"
@@ -23,7 +25,7 @@ enum {
     MOST_DEFAULT_THREADS = 8
 };
 
-static _Noreturn void exit_at_once(enum exit_status status)
+_Noreturn void tool_exit(enum exit_status status)
 {
     guardian_stop(status != EXIT_STATUS_DONE);
     _exit((int)status);
@@ -43,7 +45,7 @@ _Noreturn void tool_die_usage(struct tool *tool, const char *format, ...)
     complain(format, arguments);
     va_end(arguments);
     output_flush(&tool->output);
-    exit_at_once(EXIT_STATUS_USAGE);
+    tool_exit(EXIT_STATUS_USAGE);
 }
 
 _Noreturn void tool_die(struct tool *tool, const char *format, ...)
@@ -53,7 +55,7 @@ _Noreturn void tool_die(struct tool *tool, const char *format, ...)
     complain(format, arguments);
     va_end(arguments);
     output_flush(&tool->output);
-    exit_at_once(EXIT_STATUS_FAILED);
+    tool_exit(EXIT_STATUS_FAILED);
 }
 
 static void print_help(const struct tool *tool, const struct option_row *const *tables)
@@ -101,6 +103,11 @@ static void read_options(struct tool *tool, int argc, char **argv)
     if (!options_parse(tables, argc, argv, &tool->operands, &error) && !wants_help &&
         !wants_version)
         tool_die_usage(tool, "%s", error.text);
+    char *flags = options_spell_query(tables);
+    const char *zone = getenv("CL_TZ");
+    tool->query = zone && *zone ? memory_format("%s (with CL_TZ=%s)", flags, zone)
+                                : memory_format("%s", flags);
+    free(flags);
     if (wants_help)
         print_help(tool, tables);
     else if (wants_version)
@@ -109,7 +116,7 @@ static void read_options(struct tool *tool, int argc, char **argv)
         return;
     if (fflush(stdout) != 0 && errno != EPIPE)
         tool_die(tool, "cannot write standard output: %s", strerror(errno));
-    exit_at_once(EXIT_STATUS_DONE);
+    tool_exit(EXIT_STATUS_DONE);
 }
 
 void tool_start(struct tool *tool, int argc, char **argv)
@@ -118,7 +125,11 @@ void tool_start(struct tool *tool, int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     tool->output = (struct output){.fd = STDOUT_FILENO, .name = "standard output"};
-    if (!guardian_start(tool->name, argv, &tool->output))
+    tool->job.fd = -1;
+    const char *job_address = tool->reads_no_records ? NULL : getenv(LINK_ADDRESS_VARIABLE);
+    bool needs_stand_in = job_address && tool->may_hold_transaction && getenv(LINK_ONCE_VARIABLE);
+    if ((needs_stand_in && !guardian_start_stand_in()) ||
+        !guardian_start(tool->name, argv, &tool->output))
         tool_die(tool, "cannot start a process: %s", strerror(errno));
 
     tool->threads = default_threads();
@@ -129,6 +140,13 @@ void tool_start(struct tool *tool, int argc, char **argv)
     struct error error;
     if (!temporal_init(&error))
         tool_die_usage(tool, "%s", error.text);
+    if (job_address && !link_connect(&tool->job, job_address, &error))
+        tool_die(tool, "%s", error.text);
+}
+
+bool tool_spools(const struct tool *tool, const char *path)
+{
+    return tool_is_in_job(tool) && path && job_files_can_spool(path);
 }
 
 static bool is_same_file(const struct stat *a, const struct stat *b)
@@ -155,6 +173,8 @@ static enum exit_status end_run(struct tool *tool, enum driver_outcome outcome)
     guardian_stop(outcome == DRIVER_FAILED);
     options_release((const struct option_row *[]){tool->options, tool->shared_options, NULL});
     free(tool->operands.values);
+    free(tool->query);
+    link_release(&tool->job);
     buffer_release(&tool->output.buffer);
     return outcome == DRIVER_DONE ? EXIT_STATUS_DONE : EXIT_STATUS_FAILED;
 }
@@ -168,7 +188,8 @@ enum exit_status tool_run(struct tool *tool, struct op *op, struct source *sourc
         refuse_feedback(tool, "-");
 
     /* Only the head of a pipeline shows progress, and not among its own output. */
-    bool is_head = source || tool->operands.count || lseek(STDIN_FILENO, 0, SEEK_CUR) >= 0;
+    tool->has_own_input = source || tool->operands.count;
+    bool is_head = tool->has_own_input || lseek(STDIN_FILENO, 0, SEEK_CUR) >= 0;
     tool->shows_progress = is_head && isatty(STDERR_FILENO) && !isatty(tool->output.fd);
     if (!source)
         source = input_new(tool->operands.values, tool->operands.count);

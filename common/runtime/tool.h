@@ -5,12 +5,14 @@
 #pragma once
 
 #include "ops/operator.h"
+#include "runtime/link.h"
 #include "runtime/options.h"
 
 enum exit_status {
     EXIT_STATUS_DONE = 0,
     EXIT_STATUS_FAILED = 1,
     EXIT_STATUS_USAGE = 2,
+    EXIT_STATUS_BUSY = 75,
 };
 
 struct tool {
@@ -21,6 +23,7 @@ struct tool {
     const char *example;
     const struct option_row *options;
     const struct option_row *shared_options; /* a second table, or NULL */
+    bool may_hold_transaction;               /* under cl-job --once, it must outlive its pipeline */
     bool reads_no_records;                   /* so --rejects, --stats and --threads do not apply */
 
     /* Set by tool_start(). */
@@ -29,11 +32,30 @@ struct tool {
     const char *rejects_path;
     bool wants_stats;
     int64_t threads;
+    struct link job; /* to cl-job, if it runs this tool */
+    char *query;
+
+    const char
+        *spooled_path; /* set by the tool: the file that its output is for; see tool_spools() */
+
+    /* Set by tool_run(). */
+    bool has_own_input; /* rather than standard input */
     bool shows_progress;
 };
 
 /* Parses the options, and exits on --help, --version or wrong usage. */
 void tool_start(struct tool *tool, int argc, char **argv);
+
+static inline bool tool_is_in_job(const struct tool *tool)
+{
+    return tool->job.fd >= 0;
+}
+
+/* Whether it is for cl-job to write this file, after each commit. The path may be NULL. */
+bool tool_spools(const struct tool *tool, const char *path);
+
+/* Exits at once. Unless the status is "done", the pipe gets its `!failed` line. */
+_Noreturn void tool_exit(enum exit_status status);
 
 /* These print one line and exit, with 2 and with 1. */
 _Noreturn void tool_die_usage(struct tool *tool, const char *format, ...) PRINTF_LIKE(2);

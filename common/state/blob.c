@@ -28,10 +28,11 @@ static size_t size_of_class(unsigned size_class)
     return steps << (SMALL_LIMIT_BITS - STEP_BITS + doublings);
 }
 
-static struct slab *slab_of_class(struct store *store, unsigned size_class)
+struct slab *blob_slab_for(struct store *store, size_t size)
 {
+    unsigned size_class = class_of_size(size);
     if (size_class >= STORE_BLOB_CLASSES)
-        memory_exhausted();
+        return NULL;
     if (UNLIKELY(!store->blob_slabs[size_class]))
         store->blob_slabs[size_class] = store_add_slab(store, size_of_class(size_class));
     return store->blob_slabs[size_class];
@@ -53,7 +54,9 @@ void blob_set(struct store *store, struct blob *blob, struct text text)
         return;
     }
     unsigned size_class = class_of_size(text.size);
-    struct slab *slab = slab_of_class(store, size_class);
+    struct slab *slab = blob_slab_for(store, text.size);
+    if (!slab)
+        memory_exhausted();
     if (blob_is_inline(blob) || blob->outside.size_class != size_class) {
         blob_clear(store, blob);
         blob->inside.size = BLOB_IS_OUTSIDE;

@@ -68,6 +68,9 @@ void blob_set(struct store *store, struct blob *blob, struct text text);
 void blob_copy(struct store *store, struct blob *blob, const struct blob *from);
 void blob_clear(struct store *store, struct blob *blob);
 
+/* The slab for blobs of this size, made if need be. NULL if no blob can be that large. */
+struct slab *blob_slab_for(struct store *store, size_t size);
+
 /* A blob may hold a value instead, with its type and its spelling. */
 void blob_set_value(struct store *store, struct blob *blob, struct value value);
 struct value blob_value(const struct store *store, const struct blob *blob);

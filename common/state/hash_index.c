@@ -2,7 +2,8 @@
 
 enum {
     HASH_BITS = 32,
-    FIRST_BUCKET_BITS = 9
+    FIRST_BUCKET_BITS = 9,
+    PREFETCH_DISTANCE = 16
 };
 
 static void allocate(struct hash_index *index, unsigned bits)
@@ -15,9 +16,9 @@ static void allocate(struct hash_index *index, unsigned bits)
     index->shift = HASH_BITS - bits;
 }
 
-void hash_index_init(struct hash_index *index, struct store *store)
+void hash_index_init(struct hash_index *index, struct slab *slab)
 {
-    *index = (struct hash_index){.store = store};
+    *index = (struct hash_index){.slab = slab};
     allocate(index, FIRST_BUCKET_BITS);
 }
 
@@ -41,9 +42,38 @@ static NEVER_INLINE void grow(struct hash_index *index)
     region_release(&old.region);
 }
 
+void hash_index_rebuild(struct hash_index *index)
+{
+    const struct slab *slab = index->slab;
+    for (uint32_t id = 1; id <= slab->counts.last_id; id++) {
+        /* Not through slab_edit(): a new hash is no change that is worth saving. */
+        struct entry *entry = (struct entry *)slab_at(slab, id);
+        if (entry->hash) {
+            entry->hash = index->rehash(index->context, entry);
+            index->has_long_keys |= !blob_is_inline(&entry->key);
+            index->count++;
+        }
+    }
+    unsigned bits = FIRST_BUCKET_BITS;
+    while (index->count >= (size_t)1 << (bits - 1))
+        bits++;
+    region_release(&index->region);
+    allocate(index, bits);
+
+    for (uint32_t id = 1; id <= slab->counts.last_id; id++) {
+        const struct entry *entry = slab_at(slab, id);
+        if (slab->counts.last_id - id > PREFETCH_DISTANCE) {
+            const struct entry *later = slab_at(slab, id + PREFETCH_DISTANCE);
+            hash_index_prefetch(index, later->hash);
+        }
+        if (entry->hash)
+            place(index, (struct bucket){entry->hash, id});
+    }
+}
+
 void hash_index_add(struct hash_index *index, uint32_t hash, uint32_t id)
 {
-    if (UNLIKELY(index->store->is_on_trial))
+    if (UNLIKELY(index->slab->store->is_on_trial))
         store_log_index(index, hash, id, true);
     /* At most half full, since every probe past the first is a branch that cannot be predicted. */
     if (UNLIKELY(++index->count > index->mask / 2))
@@ -53,7 +83,7 @@ void hash_index_add(struct hash_index *index, uint32_t hash, uint32_t id)
 
 void hash_index_remove(struct hash_index *index, uint32_t hash, uint32_t id)
 {
-    if (UNLIKELY(index->store->is_on_trial))
+    if (UNLIKELY(index->slab->store->is_on_trial))
         store_log_index(index, hash, id, false);
     struct bucket *buckets = hash_index_buckets(index);
     uint32_t mask = index->mask;

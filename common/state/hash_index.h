@@ -4,7 +4,14 @@
  */
 #pragma once
 
-#include "state/store.h"
+#include "state/blob.h"
+
+/* How each slot of an indexed slab starts. */
+struct entry {
+    struct blob key;
+    uint32_t owner;
+    uint32_t hash; /* 0 while the slot is not in the index */
+};
 
 struct bucket {
     uint32_t hash;
@@ -17,10 +24,16 @@ struct hash_index {
     unsigned shift;
     size_t count;
     bool has_long_keys; /* a hint for prefetching */
-    struct store *store;
+    struct slab *slab;
+
+    /* Hashes differ from process to process, so an index is not saved but built again. */
+    uint32_t (*rehash)(const void *context, const struct entry *entry);
+    const void *context;
 };
 
-void hash_index_init(struct hash_index *index, struct store *store);
+void hash_index_init(struct hash_index *index, struct slab *slab);
+/* Fills an empty index from the slots of its slab. */
+void hash_index_rebuild(struct hash_index *index);
 void hash_index_add(struct hash_index *index, uint32_t hash, uint32_t id);
 /* The pair must be there. */
 void hash_index_remove(struct hash_index *index, uint32_t hash, uint32_t id);
@@ -56,7 +69,7 @@ static inline uint32_t hash_index_guess(const struct hash_index *index, uint32_t
 
 static inline void hash_index_prefetch(const struct hash_index *index, uint32_t hash)
 {
-    __builtin_prefetch(&hash_index_buckets(index)[hash_index_home(index, hash)]);
+    prefetch_line(&hash_index_buckets(index)[hash_index_home(index, hash)]);
 }
 
 /* Whether it and its slots are past the size that stays in a core's own cache. */

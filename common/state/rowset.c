@@ -12,13 +12,6 @@ struct mode {
     bool is_by_value;
 };
 
-void rowset_init(struct rowset *rows, struct store *store, size_t slot_size)
-{
-    table_init(&rows->table, store, slot_size);
-    rows->table.index->has_long_keys = true;
-    rows->mode = store_add_single(store, sizeof(struct mode));
-}
-
 static bool is_by_value(const struct rowset *rows)
 {
     const struct mode *mode = slab_at(rows->mode, SINGLE_ID);
@@ -30,12 +23,28 @@ static struct entry *edit(struct rowset *rows, uint32_t id)
     return slab_edit(rows->table.slab, id);
 }
 
-static uint32_t hash_by_value(struct rowset *rows, struct text row)
+static uint32_t hash_by_value(const struct rowset *rows, struct text row)
 {
     struct buffer *canonical = &rows->table.slab->store->scratch;
     canonical->size = 0;
     key_append(canonical, nested_parse(row));
     return probe_hash(buffer_text(canonical));
+}
+
+static uint32_t rehash(const void *context, const struct entry *entry)
+{
+    const struct rowset *rows = context;
+    struct text row = blob_text(rows->table.slab->store, &entry->key);
+    return is_by_value(rows) ? hash_by_value(rows, row) : probe_hash(row);
+}
+
+void rowset_init(struct rowset *rows, struct store *store, size_t slot_size)
+{
+    table_init(&rows->table, store, slot_size);
+    rows->table.index->has_long_keys = true;
+    rows->table.index->rehash = rehash;
+    rows->table.index->context = rows;
+    rows->mode = store_add_single(store, sizeof(struct mode));
 }
 
 static inline uint32_t find_newest(const struct rowset *rows, struct hashed_row row)

@@ -14,6 +14,7 @@ struct rowset {
     struct slab *mode;
 };
 
+/* It must not move afterwards. */
 void rowset_init(struct rowset *rows, struct store *store, size_t slot_size);
 
 /* A row, with the probe_hash() of its bytes. The text is padded and lies outside the store. */

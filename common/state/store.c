@@ -1,5 +1,6 @@
 #include "state/store.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 #include "state/hash_index.h"
@@ -25,6 +26,8 @@ void store_free(struct store *store)
         return;
     for (size_t i = 0; i < store->slab_count; i++) {
         region_release(&store->slabs[i]->region);
+        region_release(&store->slabs[i]->changed);
+        region_release(&store->slabs[i]->changed_since_base);
         free(store->slabs[i]);
     }
     for (size_t i = 0; i < store->index_count; i++) {
@@ -50,21 +53,26 @@ size_t store_size(const struct store *store)
 }
 
 /* Doubling costs nothing: pages that no slot has reached yet take no memory. */
-static NEVER_INLINE void make_room(struct slab *slab, size_t id)
+NEVER_INLINE void slab_make_room(struct slab *slab, size_t id)
 {
     if (id >= UINT32_MAX)
         memory_exhausted();
-    region_grow(&slab->region, 2 * id * slab->slot_size + TEXT_PADDING);
+    if (id >= slab->capacity)
+        region_grow(&slab->region, 2 * id * slab->slot_size + TEXT_PADDING);
     slab->capacity = (slab->region.size - TEXT_PADDING) / slab->slot_size;
     if (slab->capacity > UINT32_MAX)
         slab->capacity = UINT32_MAX;
+    if (slab->store->notes_changes) {
+        region_grow(&slab->changed, slab->capacity / CHAR_BIT + sizeof(uint64_t));
+        region_grow(&slab->changed_since_base, slab->changed.size);
+    }
 }
 
 struct slab *store_add_slab(struct store *store, size_t slot_size)
 {
     struct slab *slab = memory_new(sizeof *slab);
     *slab = (struct slab){.slot_size = slot_size, .store = store};
-    make_room(slab, 1);
+    slab_make_room(slab, 1);
     store->slabs = memory_grow_array(store->slabs, store->slab_count, sizeof(struct slab *));
     store->slabs[store->slab_count++] = slab;
     return slab;
@@ -77,10 +85,11 @@ struct slab *store_add_single(struct store *store, size_t slot_size)
     return slab;
 }
 
-struct hash_index *store_add_index(struct store *store)
+struct hash_index *store_add_index(struct slab *slab)
 {
+    struct store *store = slab->store;
     struct hash_index *index = memory_new(sizeof *index);
-    hash_index_init(index, store);
+    hash_index_init(index, slab);
     store->indexes =
         memory_grow_array(store->indexes, store->index_count, sizeof(struct hash_index *));
     store->indexes[store->index_count++] = index;
@@ -100,7 +109,7 @@ void store_log_slot(struct slab *slab, uint32_t id)
 
 void store_log_index(struct hash_index *index, uint32_t hash, uint32_t id, bool was_added)
 {
-    log_undo(index->store,
+    log_undo(index->slab->store,
              (struct undo){.index = index, .hash = hash, .id = id, .was_added = was_added});
 }
 
@@ -142,7 +151,7 @@ uint32_t slab_add_unzeroed(struct slab *slab)
     }
     size_t next = (size_t)slab->counts.last_id + 1;
     if (UNLIKELY(next >= slab->capacity))
-        make_room(slab, next);
+        slab_make_room(slab, next);
     slab_edit(slab, (uint32_t)next);
     return ++slab->counts.last_id;
 }

@@ -26,6 +26,10 @@ struct slab {
     struct slab_counts counts;
     size_t capacity; /* the ids below this have room */
     struct store *store;
+
+    /* A bit for each slot, once the store `notes_changes`. */
+    struct region changed;
+    struct region changed_since_base;
 };
 
 enum {
@@ -39,6 +43,7 @@ struct store {
     size_t index_count;
     struct slab *blob_slabs[STORE_BLOB_CLASSES]; /* by size class; made when first needed */
 
+    bool notes_changes; /* for snapshots */
     bool is_on_trial;
     struct buffer undo_log;
 
@@ -59,7 +64,7 @@ void store_end_trial(struct store *store, bool keep_changes);
 
 /* The store owns its slabs and indexes. */
 struct slab *store_add_slab(struct store *store, size_t slot_size);
-struct hash_index *store_add_index(struct store *store);
+struct hash_index *store_add_index(struct slab *slab);
 
 /* A slab whose one slot, SINGLE_ID, holds an operator's counters. */
 struct slab *store_add_single(struct store *store, size_t slot_size);
@@ -79,6 +84,9 @@ uint32_t slab_add_unzeroed(struct slab *slab);
 /* Overwrites the slot's first four bytes. */
 void slab_remove(struct slab *slab, uint32_t id);
 
+/* Makes sure that the ids up to this one have room. */
+void slab_make_room(struct slab *slab, size_t id);
+
 /* For a slab that keeps extra fields under another slab's ids: adds slots until it has this one. */
 void slab_reach(struct slab *slab, uint32_t id);
 
@@ -91,12 +99,14 @@ static inline void *slab_edit(struct slab *slab, uint32_t id)
 {
     if (UNLIKELY(slab->store->is_on_trial))
         store_log_slot(slab, id);
+    if (slab->changed.data)
+        ((uint64_t *)(void *)slab->changed.data)[id / 64] |= UINT64_C(1) << id % 64;
     return slab->region.data + id * slab->slot_size;
 }
 
 static inline void slab_prefetch(const struct slab *slab, uint32_t id)
 {
     const char *slot = slab_at(slab, id);
-    __builtin_prefetch(slot);
-    __builtin_prefetch(slot + slab->slot_size - 1);
+    prefetch_line(slot);
+    prefetch_line(slot + slab->slot_size - 1);
 }

@@ -1,9 +1,21 @@
 #include "state/table.h"
 
+static uint32_t rehash(const void *store, const struct entry *entry)
+{
+    struct probe key;
+    if (blob_is_inline(&entry->key))
+        key.hash = probe_hash_image(entry->key.words[0], entry->key.words[1]);
+    else
+        key.hash = probe_hash(blob_text(store, &entry->key));
+    return table_hash(entry->owner, &key);
+}
+
 void table_init(struct table *table, struct store *store, size_t slot_size)
 {
     *table = (struct table){.slab = store_add_slab(store, slot_size)};
-    table->index = store_add_index(store);
+    table->index = store_add_index(table->slab);
+    table->index->rehash = rehash;
+    table->index->context = store;
 }
 
 static void enter(const struct table *table, uint32_t id, uint32_t owner, const struct probe *key)

@@ -7,12 +7,6 @@
 #include "state/hash_index.h"
 #include "state/probe.h"
 
-struct entry {
-    struct blob key;
-    uint32_t owner;
-    uint32_t hash; /* 0 while the slot is not in the index */
-};
-
 struct table {
     struct slab *slab;
     struct hash_index *index;

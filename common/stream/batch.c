@@ -38,6 +38,7 @@ void batch_reset(struct batch *batch)
 
 void batch_release(struct batch *batch)
 {
+    cJSON_Delete(batch->chunk.place.position);
     buffer_release(&batch->chunk.text);
     buffer_release(&batch->chunk.messages);
     arena_release(&batch->chunk.arena);

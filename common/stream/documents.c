@@ -9,7 +9,7 @@
 
 #include "base/log.h"
 #include "base/memory.h"
-#include "stream/splitter.h"
+#include "stream/bookmarks.h"
 
 enum {
     FOLLOW_INTERVAL_MS = 20
@@ -24,6 +24,12 @@ struct file {
     bool is_replaced; /* the name has moved on; this one is read to its end first */
     bool has_ended;
     struct splitter splitter;
+
+    /* In a job */
+    struct bookmark bookmark;     /* its path is NULL outside one */
+    struct bookmark before_chunk; /* as it was before the latest chunk, with all of that skipped */
+    bool may_be_missing;          /* it has been rotated away, and no new one need be there yet */
+    int64_t unskipped;            /* messages to come that an earlier run has had */
 };
 
 struct documents {
@@ -32,13 +38,19 @@ struct documents {
     size_t current;
     size_t ended_count;
     size_t count;
-    struct file files[];
+    struct file *files;
+
+    /* In a job */
+    struct bookmark_request request;
+    struct arena names;
+    struct file *latest; /* that gave messages */
 };
 
 enum outcome {
     OUTCOME_READ,
     OUTCOME_NOTHING_YET,
     OUTCOME_ENDED,
+    OUTCOME_ROTATED, /* in a job, whose bookmarks say what to read next */
     OUTCOME_FAILED,
 };
 
@@ -48,7 +60,10 @@ static void close_file(struct file *file)
         close(file->fd);
     splitter_release(&file->splitter);
     const char *name = file->splitter.origin;
-    *file = (struct file){.path = file->path, .fd = -1};
+    *file = (struct file){.path = file->path,
+                          .fd = -1,
+                          .bookmark = file->bookmark,
+                          .before_chunk = file->before_chunk};
     splitter_init(&file->splitter, name);
 }
 
@@ -58,10 +73,48 @@ static enum outcome fail(const struct file *file, struct error *error)
     return OUTCOME_FAILED;
 }
 
+static enum outcome resume_file(struct file *file, struct error *error)
+{
+    struct bookmark *bookmark = &file->bookmark;
+    uint64_t inode = bookmark_inode(file->fd, "");
+    if (bookmark->inode && bookmark->inode != inode)
+        return OUTCOME_ROTATED;
+    bookmark->inode = inode;
+    bookmark->fingerprint = bookmark_fingerprint(file->fd, bookmark->mark.offset);
+    splitter_resume(&file->splitter, &bookmark->mark);
+    file->splitter.keeps_pairs_whole = true;
+    file->unskipped = bookmark->skipped;
+    file->offset = lseek(file->fd, bookmark->mark.offset, SEEK_SET);
+    return file->offset < 0 ? fail(file, error) : OUTCOME_READ;
+}
+
+static bool split(struct file *file, struct chunk *chunk, bool is_at_end, struct error *error)
+{
+    bool is_good = splitter_split(&file->splitter, chunk, is_at_end, error);
+    if (!file->bookmark.path)
+        return is_good;
+    int64_t count = (int64_t)chunk_message_count(chunk);
+    int64_t repeated = count < file->unskipped ? count : file->unskipped;
+    if (repeated) {
+        chunk->messages.size = (size_t)(count - repeated) * sizeof(struct message);
+        memmove(chunk->messages.data, chunk_message(chunk, (size_t)repeated), chunk->messages.size);
+    }
+    file->before_chunk = file->bookmark;
+    file->before_chunk.skipped = count;
+    file->bookmark.skipped = file->unskipped -= repeated;
+    file->bookmark.mark = splitter_mark(&file->splitter);
+    file->bookmark.fingerprint = bookmark_fingerprint(file->fd, file->bookmark.mark.offset);
+    return is_good;
+}
+
 static enum outcome open_file(struct file *file, bool follows, struct error *error)
 {
     /* Without O_NONBLOCK, opening a named pipe would wait for its writer beyond any timeout. */
     file->fd = file->path ? open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : STDIN_FILENO;
+    if (file->fd < 0 && errno == ENOENT && file->bookmark.inode)
+        return OUTCOME_ROTATED;
+    if (file->fd < 0 && errno == ENOENT && file->may_be_missing && !follows)
+        return OUTCOME_ENDED;
     if (file->fd < 0 && follows && errno == ENOENT) {
         if (!file->is_awaited)
             log_line("%s does not exist; waiting for it", file->path);
@@ -70,7 +123,7 @@ static enum outcome open_file(struct file *file, bool follows, struct error *err
     }
     if (file->fd < 0 || fstat(file->fd, &file->opened) != 0)
         return fail(file, error);
-    return OUTCOME_READ;
+    return file->bookmark.path ? resume_file(file, error) : OUTCOME_READ;
 }
 
 /* Whether a followed file, read to its end, is over because its name now means other content. */
@@ -87,17 +140,22 @@ static bool is_superseded(struct file *file)
     }
     if (now.st_size >= file->offset)
         return false;
-    log_line("%s was cut back; reading it from the start", file->path);
+    if (!file->bookmark.path)
+        log_line("%s was cut back; reading it from the start", file->path);
     return true;
 }
 
 static enum outcome reach_end(struct file *file, bool follows, struct chunk *chunk,
                               struct error *error)
 {
-    bool is_followed = follows && file->path && S_ISREG(file->opened.st_mode);
+    bool is_retired = file->bookmark.path && file->bookmark.role == BOOKMARK_RETIRED;
+    bool may_grow = file->bookmark.path && !is_retired;
+    bool is_followed = follows && file->path && S_ISREG(file->opened.st_mode) && !is_retired;
     if (is_followed && !is_superseded(file))
         return OUTCOME_NOTHING_YET;
-    if (!splitter_split(&file->splitter, chunk, true, error))
+    if (is_followed && may_grow)
+        return OUTCOME_ROTATED;
+    if (!may_grow && !split(file, chunk, true, error))
         return OUTCOME_FAILED;
     close_file(file);
     return is_followed ? OUTCOME_READ : OUTCOME_ENDED;
@@ -121,16 +179,90 @@ static enum outcome read_file(struct file *file, bool follows, struct chunk *chu
         return reach_end(file, follows, chunk, error);
     text->size += (size_t)size;
     file->offset += size;
-    return splitter_split(&file->splitter, chunk, false, error) ? OUTCOME_READ : OUTCOME_FAILED;
+    return split(file, chunk, false, error) ? OUTCOME_READ : OUTCOME_FAILED;
 }
 
 /* What a followed file held when it was opened comes in one run; after that, files take turns. */
 static bool keeps_turn(const struct documents *documents, const struct file *file,
                        enum outcome outcome)
 {
-    if (!documents->follows)
-        return outcome != OUTCOME_ENDED;
+    if (!documents->follows || file->bookmark.role == BOOKMARK_RETIRED)
+        return !file->has_ended;
     return outcome == OUTCOME_READ && file->offset < file->opened.st_size;
+}
+
+static void close_files(struct documents *documents)
+{
+    for (size_t i = 0; i < documents->count; i++)
+        close_file(&documents->files[i]);
+    free(documents->files);
+    documents->files = NULL;
+    documents->count = documents->ended_count = documents->current = 0;
+}
+
+static struct file *add_file(struct documents *documents, const char *path, const char *name)
+{
+    documents->files = memory_grow_array(documents->files, documents->count, sizeof(struct file));
+    struct file *file = &documents->files[documents->count++];
+    *file = (struct file){.path = path, .fd = -1};
+    splitter_init(&file->splitter, name);
+    return file;
+}
+
+static bool go_by_bookmarks(struct documents *documents, const cJSON *position, struct error *error)
+{
+    struct bookmarks bookmarks;
+    bool is_good =
+        bookmarks_resolve(&bookmarks, position, &documents->request, &documents->names, error);
+    close_files(documents);
+    for (size_t i = 0; i < bookmarks.count; i++) {
+        const struct bookmark *bookmark = &bookmarks.items[i];
+        struct file *file = add_file(documents, bookmark->path, bookmark->name);
+        file->bookmark = *bookmark;
+        file->may_be_missing = bookmarks.items[0].role == BOOKMARK_RETIRED;
+        file->has_ended = bookmark->role == BOOKMARK_DORMANT;
+        documents->ended_count += file->has_ended;
+    }
+    free(bookmarks.items);
+    return is_good;
+}
+
+static bool documents_start(struct source *source, const cJSON *orders, struct error *error)
+{
+    return !orders ||
+           go_by_bookmarks((struct documents *)source, document_member(orders, "position"), error);
+}
+
+static cJSON *documents_describe(struct source *source)
+{
+    (void)source;
+    return cJSON_CreateObject();
+}
+
+static cJSON *documents_save(struct source *source)
+{
+    struct documents *documents = (struct documents *)source;
+    cJSON *position = cJSON_CreateObject();
+    cJSON *files = cJSON_AddArrayToObject(position, "files");
+    for (size_t i = 0; i < documents->count; i++)
+        bookmark_save(&documents->files[i].bookmark, files);
+    return position;
+}
+
+static void documents_unread(struct source *source, const struct message *message)
+{
+    (void)message;
+    struct file *file = ((struct documents *)source)->latest;
+    file->before_chunk.skipped--;
+    file->bookmark = file->before_chunk;
+}
+
+static enum source_status follow_rotation(struct documents *documents, struct error *error)
+{
+    cJSON *position = documents_save(&documents->source);
+    bool is_good = go_by_bookmarks(documents, position, error);
+    cJSON_Delete(position);
+    return is_good ? SOURCE_MORE : SOURCE_FAILED;
 }
 
 static enum source_status documents_read(struct source *source, struct chunk *chunk,
@@ -144,8 +276,11 @@ static enum source_status documents_read(struct source *source, struct chunk *ch
         if (!file->has_ended)
             outcome = read_file(file, documents->follows, chunk, wanted_size,
                                 takes_turns ? 0 : timeout_ms, error);
+        documents->latest = file;
         if (outcome == OUTCOME_FAILED)
             return SOURCE_FAILED;
+        if (outcome == OUTCOME_ROTATED)
+            return follow_rotation(documents, error);
         if (outcome == OUTCOME_ENDED) {
             file->has_ended = true;
             if (++documents->ended_count == documents->count)
@@ -153,7 +288,8 @@ static enum source_status documents_read(struct source *source, struct chunk *ch
         }
         if (!keeps_turn(documents, file, outcome))
             documents->current = (documents->current + 1) % documents->count;
-        if (chunk_message_count(chunk) || (!takes_turns && !S_ISREG(file->opened.st_mode)))
+        if (chunk_message_count(chunk) ||
+            (!takes_turns && !file->has_ended && !S_ISREG(file->opened.st_mode)))
             return SOURCE_MORE;
         quiet_count = outcome == OUTCOME_NOTHING_YET ? quiet_count + 1 : 0;
     }
@@ -164,23 +300,29 @@ static enum source_status documents_read(struct source *source, struct chunk *ch
 static void documents_free(struct source *source)
 {
     struct documents *documents = (struct documents *)source;
-    for (size_t i = 0; i < documents->count; i++)
-        close_file(&documents->files[i]);
+    close_files(documents);
+    arena_release(&documents->names);
     free(documents);
 }
 
-struct source *documents_new(char *const *paths, size_t count, bool follows)
+struct source *documents_new(char *const *paths, size_t count, bool follows, bool skips_removed)
 {
-    size_t file_count = count ? count : 1;
-    struct documents *documents = memory_new(sizeof *documents + file_count * sizeof(struct file));
-    documents->source = (struct source){.read = documents_read, .free = documents_free};
-    documents->follows = follows;
-    documents->count = file_count;
-    for (size_t i = 0; i < file_count; i++) {
-        struct file *file = &documents->files[i];
-        file->path = count && strcmp(paths[i], "-") != 0 ? paths[i] : NULL;
-        file->fd = -1;
-        splitter_init(&file->splitter, file->path ? file->path : "stdin");
+    static char *const standard_input[] = {"-"};
+    struct documents *documents = memory_new(sizeof *documents);
+    *documents = (struct documents){
+        .source = {.read = documents_read,
+                   .free = documents_free,
+                   .start = documents_start,
+                   .describe = documents_describe,
+                   .save = documents_save,
+                   .unread = documents_unread},
+        .follows = follows,
+        .request = {count ? paths : standard_input, count ? count : 1, skips_removed},
+    };
+    for (size_t i = 0; i < documents->request.count; i++) {
+        const char *name = documents->request.names[i];
+        bool is_standard = strcmp(name, "-") == 0;
+        add_file(documents, is_standard ? NULL : name, is_standard ? "stdin" : name);
     }
     return &documents->source;
 }

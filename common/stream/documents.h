@@ -6,6 +6,6 @@
 /*
  * Borrows the paths. With none, or for "-", it reads standard input. To follow is to do as
  * `tail -F` does: wait for more in every file, and go by its name when it is missing, cut back or
- * replaced.
+ * replaced. In a job it goes by stream/bookmarks.h, and an unfinished last line waits.
  */
-struct source *documents_new(char *const *paths, size_t count, bool follows);
+struct source *documents_new(char *const *paths, size_t count, bool follows, bool skips_removed);

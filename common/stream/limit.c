@@ -28,6 +28,8 @@ static void count_messages(struct limit *limit, struct chunk *chunk)
         limit->is_inside_pair = kind == LINE_UPDATE_OLD;
         limit->remaining -= kind != LINE_UPDATE_OLD && kind != LINE_CONTROL;
     }
+    for (size_t dropped = chunk_message_count(chunk); dropped > kept; dropped--)
+        limit->inner->unread(limit->inner, chunk_message(chunk, dropped - 1));
     chunk->messages.size = kept * sizeof(struct message);
 }
 
@@ -52,6 +54,26 @@ static enum source_status limit_read(struct source *source, struct chunk *chunk,
     return status;
 }
 
+static struct source *inner_of(struct source *source)
+{
+    return ((struct limit *)source)->inner;
+}
+
+static bool limit_start(struct source *source, const cJSON *orders, struct error *error)
+{
+    return inner_of(source)->start(inner_of(source), orders, error);
+}
+
+static cJSON *limit_describe(struct source *source)
+{
+    return inner_of(source)->describe(inner_of(source));
+}
+
+static cJSON *limit_save(struct source *source)
+{
+    return inner_of(source)->save(inner_of(source));
+}
+
 static void limit_free(struct source *source)
 {
     struct limit *limit = (struct limit *)source;
@@ -65,7 +87,11 @@ struct source *limit_new(struct source *source, int64_t count, int64_t duration_
         return source;
     struct limit *limit = memory_new(sizeof *limit);
     *limit = (struct limit){
-        .source = {.read = limit_read, .free = limit_free},
+        .source = {.read = limit_read,
+                   .free = limit_free,
+                   .start = limit_start,
+                   .describe = limit_describe,
+                   .save = limit_save},
         .inner = source,
         .remaining = count == LIMIT_NONE ? INT64_MAX : count,
         .deadline_ms = duration_ms == LIMIT_NONE ? INT64_MAX : clock_steady_ms() + duration_ms,

@@ -7,6 +7,8 @@ enum {
 static const char *const control_words[] = {
     [CONTROL_FAILED] = "!failed",
     [CONTROL_WATERMARK] = "!watermark",
+    [CONTROL_START] = "!start",
+    [CONTROL_BARRIER] = "!barrier",
 };
 
 static enum line_kind kind_of_tag(const char *at)
@@ -76,6 +78,16 @@ enum control_kind line_parse_control(struct text line, struct text *argument)
             return (enum control_kind)kind;
     }
     return CONTROL_OTHER;
+}
+
+int64_t line_parse_job_argument(struct text argument, bool *is_end)
+{
+    int64_t number = 0;
+    const char *at = argument.data;
+    for (; at < text_end(argument) && text_is_digit(*at) && number < INT64_MAX / 100; at++)
+        number = number * 10 + (*at - '0');
+    *is_end = text_equal(text_between(at, text_end(argument)), TEXT(" end"));
+    return *is_end || at == text_end(argument) ? number : 0;
 }
 
 void line_write_control(struct buffer *out, enum control_kind kind, struct text argument)

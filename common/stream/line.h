@@ -69,11 +69,15 @@ void line_write_change(struct buffer *out, struct text before, struct text after
 enum control_kind {
     CONTROL_FAILED,
     CONTROL_WATERMARK,
+    CONTROL_START,   /* `!start STAGE` numbers the stages of a job */
+    CONTROL_BARRIER, /* `!barrier CHECKPOINT [end]` */
     CONTROL_OTHER,
 };
 
 /* Tells what a control line is, and gives the text after its word. */
 enum control_kind line_parse_control(struct text line, struct text *argument);
+/* Gives the number in the argument of a job's line, or 0. */
+int64_t line_parse_job_argument(struct text argument, bool *is_end);
 void line_write_control(struct buffer *out, enum control_kind kind, struct text argument);
 
 /* A tool that dies in the middle of a write may leave half a line. This ends it as void. */

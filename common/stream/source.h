@@ -7,6 +7,7 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/error.h"
+#include "json/document.h"
 
 enum {
     SOURCE_NO_PARTITION = -1
@@ -25,6 +26,12 @@ struct message {
     struct text headers;  /* a JSON object in the chunk's arena; no text unless asked for */
 };
 
+/* In a job, some chunks are followed by a checkpoint. */
+struct checkpoint_place {
+    cJSON *position; /* from the source's `save`; NULL for no checkpoint */
+    bool is_end;     /* of the run */
+};
+
 struct chunk {
     struct buffer text;
     struct arena arena;
@@ -35,6 +42,8 @@ struct chunk {
 
     /* Messages */
     struct buffer messages; /* an array of struct message */
+
+    struct checkpoint_place place;
 };
 
 static inline size_t chunk_message_count(const struct chunk *chunk)
@@ -72,4 +81,17 @@ struct source {
     enum source_status (*read)(struct source *source, struct chunk *chunk, size_t wanted_size,
                                int timeout_ms, struct error *error);
     void (*free)(struct source *source);
+
+    /*
+     * Comes before the first read; it may be NULL. Outside a job, `orders` is NULL. In a job the
+     * end of the input is not the end of time, and `orders` may have a "position" to go on from and
+     * the one "partition" to read.
+     */
+    bool (*start)(struct source *source, const cJSON *orders, struct error *error);
+
+    /* These are NULL unless the source can resume. What it reads, for cl-job; and how far it is. */
+    cJSON *(*describe)(struct source *source);
+    cJSON *(*save)(struct source *source);
+    /* Takes back the last message read, so that `save` leaves it to the next run. */
+    void (*unread)(struct source *source, const struct message *message);
 };

@@ -27,6 +27,31 @@ void splitter_release(struct splitter *splitter)
     buffer_release(&splitter->text);
 }
 
+struct splitter_mark splitter_mark(const struct splitter *splitter)
+{
+    return (struct splitter_mark){
+        .offset = splitter->text_offset,
+        .line = splitter->line,
+        .indent = splitter->indent,
+        .is_past_indent = splitter->is_past_indent,
+        .place = splitter->place,
+        .array_indent = splitter->array_indent,
+        .array_line = splitter->array_line,
+    };
+}
+
+void splitter_resume(struct splitter *splitter, const struct splitter_mark *mark)
+{
+    splitter->text_offset = mark->offset;
+    splitter->has_checked_start = mark->offset > 0;
+    splitter->line = mark->line;
+    splitter->indent = mark->indent;
+    splitter->is_past_indent = mark->is_past_indent;
+    splitter->place = mark->place;
+    splitter->array_indent = mark->array_indent;
+    splitter->array_line = mark->array_line;
+}
+
 static struct text unread(const struct splitter *splitter)
 {
     return buffer_text_from(&splitter->text, splitter->start);
@@ -206,6 +231,16 @@ static enum progress check_start(struct splitter *splitter, bool is_at_end, stru
     return PROGRESS_MADE;
 }
 
+static bool is_unfinished_pair(struct text text)
+{
+    const char *newline = memchr(text.data, '\n', text.size);
+    const char *body = text.data;
+    if (!newline || line_classify(&body) != LINE_UPDATE_OLD)
+        return !newline;
+    const char *next = text_trim(text_between(newline, text_end(text))).data;
+    return !memchr(next, '\n', (size_t)(text_end(text) - next));
+}
+
 static enum progress advance(struct splitter *splitter, struct chunk *chunk, bool is_at_end,
                              struct error *error)
 {
@@ -220,6 +255,9 @@ static enum progress advance(struct splitter *splitter, struct chunk *chunk, boo
         return continue_array(splitter, chunk, error);
 
     char first = *unread(splitter).data;
+    if (first == '-' && splitter->keeps_pairs_whole && !is_at_end &&
+        unread(splitter).size < 2 * (size_t)LINE_MAX_SIZE && is_unfinished_pair(unread(splitter)))
+        return PROGRESS_NEEDS_TEXT;
     if (first == '[')
         return start_array(splitter, is_at_end);
     if (first == '{' && !splitter->is_past_indent)
@@ -240,6 +278,7 @@ bool splitter_split(struct splitter *splitter, struct chunk *chunk, bool is_at_e
         struct text rest = unread(splitter);
         memmove(splitter->text.data, rest.data, rest.size);
         splitter->text.size = rest.size;
+        splitter->text_offset += (int64_t)splitter->start;
         splitter->start = 0;
     }
     return progress != PROGRESS_FAILED;

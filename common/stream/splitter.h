@@ -18,9 +18,22 @@ enum array_place {
     ARRAY_AFTER_ELEMENT,
 };
 
+/* A place between two messages, from which splitting can go on in another run. */
+struct splitter_mark {
+    int64_t offset;
+    int64_t line;
+    size_t indent;
+    bool is_past_indent;
+    enum array_place place;
+    size_t array_indent;
+    int64_t array_line;
+};
+
 struct splitter {
     const char *origin;
-    struct buffer text; /* append the file's bytes here */
+    struct buffer text;     /* append the file's bytes here */
+    int64_t text_offset;    /* where in the file that starts */
+    bool keeps_pairs_whole; /* a -U line waits for the line after it */
 
     size_t start; /* what comes before it has been handed out */
     int64_t line; /* the line of `start` */
@@ -40,6 +53,10 @@ struct splitter {
 /* Borrows the name. */
 void splitter_init(struct splitter *splitter, const char *origin);
 void splitter_release(struct splitter *splitter);
+
+struct splitter_mark splitter_mark(const struct splitter *splitter);
+/* For a new splitter, which must then get the file's bytes from the mark's offset on. */
+void splitter_resume(struct splitter *splitter, const struct splitter_mark *mark);
 
 /* Moves every whole message to the chunk; at the end of the file, all that is left. */
 bool splitter_split(struct splitter *splitter, struct chunk *chunk, bool is_at_end,

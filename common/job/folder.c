@@ -1,0 +1,270 @@
+#include "job/folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+
+static const char identity_name[] = "job.json";
+static const char current_name[] = "current.json";
+static const char partition_prefix[] = "partition-";
+static const char way_out[] = "; restore the folder, or start over with cl-job --reset";
+
+void checkpoint_name_add(cJSON *object, struct checkpoint_name name)
+{
+    document_add_integer(object, "attempt", name.attempt);
+    document_add_integer(object, "number", name.number);
+}
+
+/* Whether the file is one of a checkpoint's, as `3-17.checkpoint` or `3-17.2.state`. */
+static bool parse_name(const char *file, struct checkpoint_name *name)
+{
+    static const char *const endings[] = {"checkpoint", "state",       "output",      "rejects",
+                                          "attempt",    "output-note", "rejects-note"};
+    char *end;
+    name->attempt = strtoll(file, &end, 10);
+    if (!text_is_digit(file[0]) || *end != '-' || !text_is_digit(end[1]))
+        return false;
+    name->number = strtoll(end + 1, &end, 10);
+    if (*end != '.')
+        return false;
+    end += strspn(end, ".0123456789");
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        if (strcmp(end, endings[i]) == 0 || file_is_draft_of(end, endings[i]))
+            return true;
+    }
+    return false;
+}
+
+/* The greatest attempt and the greatest number that any file has. */
+static struct checkpoint_name latest_names(const char *folder)
+{
+    struct checkpoint_name latest = {0};
+    DIR *listing = opendir(folder);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        struct checkpoint_name name;
+        if (!parse_name(entry->d_name, &name))
+            continue;
+        latest.attempt = name.attempt > latest.attempt ? name.attempt : latest.attempt;
+        latest.number = name.number > latest.number ? name.number : latest.number;
+    }
+    if (listing)
+        closedir(listing);
+    return latest;
+}
+
+static bool make_folder(const char *folder, struct error *error)
+{
+    if (mkdir(folder, 0777) == 0)
+        return file_sync_parent(folder, error);
+    return errno == EEXIST || error_set_system(error, "cannot make the folder %s", folder);
+}
+
+enum folder_lock folder_lock(const char *folder, bool is_shared, struct error *error)
+{
+    if (!make_folder(folder, error))
+        return FOLDER_FAILED;
+    char *path = memory_format("%s/lock", folder);
+    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    enum folder_lock outcome = FOLDER_LOCKED;
+    if (fd < 0 || flock(fd, (is_shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0) {
+        outcome = errno == EWOULDBLOCK ? FOLDER_BUSY : FOLDER_FAILED;
+        error_set_system(error, "cannot lock %s", path);
+    }
+    free(path);
+    return outcome;
+}
+
+/* A missing file is no error, and gives NULL. */
+static bool load_if_there(const char *folder, const char *name, cJSON **document,
+                          struct error *error)
+{
+    char *path = memory_format("%s/%s", folder, name);
+    bool is_missing = access(path, F_OK) != 0 && errno == ENOENT;
+    *document = is_missing ? NULL : document_load(path, error);
+    free(path);
+    return is_missing || *document || error_suffix(error, "%s", way_out);
+}
+
+bool folder_load_identity(const char *folder, cJSON **identity, struct error *error)
+{
+    bool has_checkpoints = latest_names(folder).attempt > 0;
+    if (!load_if_there(folder, identity_name, identity, error))
+        return false;
+    if (!*identity)
+        return !has_checkpoints ||
+               error_set(error, "%s is damaged: %s is missing%s", folder, identity_name, way_out);
+    int64_t format = document_integer(*identity, "format");
+    if (format == FOLDER_FORMAT)
+        return true;
+    cJSON_Delete(*identity);
+    *identity = NULL;
+    return error_set(error, "%s has format %" PRId64 ", which needs a later clpipe", folder,
+                     format);
+}
+
+cJSON *folder_settle_identity(const char *folder, cJSON *proposal, struct error *error)
+{
+    uint64_t id;
+    arc4random_buf(&id, sizeof id);
+    document_add_integer(proposal, "format", FOLDER_FORMAT);
+    document_add_checksum(proposal, "id", id);
+    char *path = memory_format("%s/%s", folder, identity_name);
+    char *own_path = memory_format("%s.part-%s", path, document_string(proposal, "id"));
+
+    /* Unlike a rename, a link never replaces what another member has put there. */
+    bool is_there =
+        access(path, F_OK) == 0 || (document_save(proposal, own_path, error) &&
+                                    (link(own_path, path) == 0 || errno == EEXIST ||
+                                     error_set_system(error, "cannot write %s", path)) &&
+                                    file_sync_parent(path, error));
+    unlink(own_path);
+    free(own_path);
+    free(path);
+    cJSON *identity = NULL;
+    return is_there && folder_load_identity(folder, &identity, error) ? identity : NULL;
+}
+
+char *folder_of_partition(const char *folder, int64_t partition)
+{
+    return memory_format("%s/%s%" PRId64, folder, partition_prefix, partition);
+}
+
+int64_t folder_begin_attempt(const char *folder, struct error *error)
+{
+    int64_t latest = latest_names(folder).attempt;
+    /* An empty one at first, so that a missing one always means damage. */
+    const cJSON none = {.type = cJSON_Object};
+    if (!latest && !(make_folder(folder, error) && folder_set_current(folder, &none, error)))
+        return 0;
+    for (int64_t attempt = latest + 1;; attempt++) {
+        char *path = memory_format("%s/%" PRId64 "-0.attempt", folder, attempt);
+        int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        bool is_taken = fd < 0 && errno == EEXIST;
+        if (fd < 0)
+            error_set_system(error, "cannot write %s", path);
+        else
+            close(fd);
+        free(path);
+        if (!is_taken)
+            return fd < 0 ? 0 : attempt;
+    }
+}
+
+static char *checkpoint_path(const char *folder, struct checkpoint_name name)
+{
+    return memory_format("%s/%" PRId64 "-%" PRId64 ".checkpoint", folder, name.attempt,
+                         name.number);
+}
+
+bool folder_save_checkpoint(const char *folder, const cJSON *checkpoint, struct error *error)
+{
+    char *path = checkpoint_path(folder, checkpoint_name_in(checkpoint));
+    bool is_saved = document_save(checkpoint, path, error);
+    free(path);
+    return is_saved;
+}
+
+cJSON *folder_load_checkpoint(const char *folder, struct checkpoint_name name, struct error *error)
+{
+    char *path = checkpoint_path(folder, name);
+    cJSON *checkpoint = document_load(path, error);
+    if (!checkpoint) {
+        error_prefix(error, "the last committed checkpoint is damaged or gone: ");
+        error_suffix(error, "%s", way_out);
+    }
+    free(path);
+    return checkpoint;
+}
+
+bool folder_load_current(const char *folder, cJSON **checkpoint, struct error *error)
+{
+    bool has_begun = latest_names(folder).attempt > 0;
+    if (!load_if_there(folder, current_name, checkpoint, error))
+        return false;
+    if (!*checkpoint)
+        return !has_begun ||
+               error_set(error, "%s is damaged: %s is missing%s", folder, current_name, way_out);
+    if (checkpoint_name_in(*checkpoint).number == 0) {
+        cJSON_Delete(*checkpoint);
+        *checkpoint = NULL;
+    }
+    return true;
+}
+
+bool folder_set_current(const char *folder, const cJSON *checkpoint, struct error *error)
+{
+    char *path = memory_format("%s/%s", folder, current_name);
+    bool is_saved = document_save(checkpoint, path, error);
+    free(path);
+    return is_saved;
+}
+
+static bool is_snapshot_of(const cJSON *checkpoint, const char *file)
+{
+    const cJSON *stage;
+    cJSON_ArrayForEach (stage, document_member(checkpoint, "stages")) {
+        const cJSON *snapshot;
+        cJSON_ArrayForEach (snapshot, document_member(stage, "state")) {
+            if (strcmp(document_string(snapshot, "file"), file) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Later attempts are left alone, so a process that was paused and replaced can do no harm here. */
+void folder_sweep(const char *folder, const cJSON *checkpoint)
+{
+    struct checkpoint_name kept = checkpoint_name_in(checkpoint);
+    DIR *listing = opendir(folder);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        struct checkpoint_name name;
+        bool is_older = parse_name(entry->d_name, &name) &&
+                        (name.attempt < kept.attempt || (name.attempt == kept.attempt &&
+                                                         name.number && name.number < kept.number));
+        if ((is_older && !is_snapshot_of(checkpoint, entry->d_name)) ||
+            file_is_draft_of(entry->d_name, current_name))
+            unlinkat(dirfd(listing), entry->d_name, 0);
+    }
+    if (listing)
+        closedir(listing);
+}
+
+static bool remove_entry(const char *folder, const char *file, struct error *error)
+{
+    char *path = memory_format("%s/%s", folder, file);
+    struct checkpoint_name name;
+    bool is_gone = true;
+    if (text_starts_with(text_of(file), text_of(partition_prefix)) &&
+        text_is_digit(file[strlen(partition_prefix)])) {
+        is_gone = folder_reset(path, error);
+        rmdir(path);
+    } else if (parse_name(file, &name) || strcmp(file, identity_name) == 0 ||
+               strcmp(file, current_name) == 0 || file_is_draft_of(file, identity_name) ||
+               file_is_draft_of(file, current_name)) {
+        is_gone = unlink(path) == 0 || error_set_system(error, "cannot remove %s", path);
+    }
+    free(path);
+    return is_gone;
+}
+
+bool folder_reset(const char *folder, struct error *error)
+{
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return error_set_system(error, "cannot read %s", folder);
+    bool goes_on = true;
+    for (const struct dirent *entry; goes_on && (entry = readdir(listing));)
+        goes_on = remove_entry(folder, entry->d_name, error);
+    closedir(listing);
+    return goes_on;
+}

@@ -1,0 +1,58 @@
+/*
+ * A job's folder; docs/jobs.md gives the format. Its files are never changed, only added and
+ * removed, and each name starts with the attempt and the checkpoint that made it.
+ */
+#pragma once
+
+#include "json/document.h"
+
+enum {
+    FOLDER_FORMAT = 1
+};
+
+struct checkpoint_name {
+    int64_t attempt;
+    int64_t number; /* 0: no checkpoint */
+};
+
+static inline struct checkpoint_name checkpoint_name_in(const cJSON *object)
+{
+    return (struct checkpoint_name){document_integer(object, "attempt"),
+                                    document_integer(object, "number")};
+}
+
+void checkpoint_name_add(cJSON *object, struct checkpoint_name name);
+
+enum folder_lock {
+    FOLDER_LOCKED,
+    FOLDER_BUSY,
+    FOLDER_FAILED,
+};
+
+/* Makes the folder if need be. The lock lasts as long as the process. */
+enum folder_lock folder_lock(const char *folder, bool is_shared, struct error *error);
+
+/* What names the job and lasts as long as it does. It is NULL, with no error, in a new folder. */
+bool folder_load_identity(const char *folder, cJSON **identity, struct error *error);
+/* Gives `proposal` an id and saves it, unless another process was first; then loads what is there.
+ */
+cJSON *folder_settle_identity(const char *folder, cJSON *proposal, struct error *error);
+
+/* The folder of one partition of a group, to be freed. */
+char *folder_of_partition(const char *folder, int64_t partition);
+
+/* Gives the number of a new attempt, which is greater than any before it; or 0. */
+int64_t folder_begin_attempt(const char *folder, struct error *error);
+
+bool folder_save_checkpoint(const char *folder, const cJSON *checkpoint, struct error *error);
+cJSON *folder_load_checkpoint(const char *folder, struct checkpoint_name name, struct error *error);
+
+/* The last checkpoint that is known here to be committed. It is NULL, with no error, if none is. */
+bool folder_load_current(const char *folder, cJSON **checkpoint, struct error *error);
+bool folder_set_current(const char *folder, const cJSON *checkpoint, struct error *error);
+
+/* Removes what is older than this committed checkpoint, and no part of it. */
+void folder_sweep(const char *folder, const cJSON *checkpoint);
+
+/* Removes all of the job's files, and leaves any others. */
+bool folder_reset(const char *folder, struct error *error);

@@ -1,0 +1,43 @@
+/* The ways to run a pipeline as a job. */
+#pragma once
+
+#include "job/run.h"
+#include "kafka/settings.h"
+
+struct job_settings {
+    const char *pipeline;
+    const char *folder; /* from the root */
+    int64_t interval_ms;
+    int64_t patience_ms;
+    const char *ledger;
+    const char *group;          /* to share the partitions with, or NULL */
+    const char *partitioned_by; /* or NULL */
+    const char *offsets_group;  /* without `group`: where lag monitors see the offsets */
+    struct output *output;
+};
+
+/* The folder must be locked. Each goes on until its input ends, or a signal asks it to stop. */
+bool job_run_alone(const struct job_settings *settings, struct error *error);
+bool job_run_in_group(const struct job_settings *settings, struct error *error);
+
+/* It needs no folder. */
+bool job_run_once(const struct job_settings *settings, struct error *error);
+
+/* The document for --status. The settings say how to log in; they need not name the brokers. */
+cJSON *job_describe(const char *folder, struct kafka_settings *kafka, struct error *error);
+
+/* What those share: job.c */
+
+/* From here on SIGTERM, SIGINT and SIGHUP ask for a stop, and a second SIGINT ends the process. */
+void job_catch_signals(void);
+bool job_is_asked_to_stop(void);
+
+/* Waits a moment for any of the struct pollfd in the buffer, or for a signal. Empties the buffer.
+ */
+void job_wait(struct buffer *waits);
+
+struct run_plan job_plan(const struct job_settings *settings, enum run_kind kind, const char *id);
+
+/* Starts a run, and sees it to its end. `between` may be NULL. The caller releases the run. */
+bool job_see_through(struct run *run, const struct run_plan *plan, void (*between)(void *context),
+                     struct error *error);

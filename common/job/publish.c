@@ -1,0 +1,140 @@
+#include "job/publish.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+
+/* A spool's note stands beside it, and says where in the target its append began. */
+struct delivery {
+    char *spool_path;
+    char *note_path;
+    const char *target;
+    struct text content;
+};
+
+static bool exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+/* How much of the content an interrupted append got into the target. */
+static bool measure_done(const struct delivery *delivery, size_t *done, struct error *error)
+{
+    *done = 0;
+    if (!exists(delivery->note_path))
+        return true;
+    cJSON *note = document_load(delivery->note_path, error);
+    struct text target;
+    bool is_known = note && file_map(delivery->target, &target, error);
+    /* The note says that the target had `offset` bytes once `skipped` of ours were in it. */
+    size_t at = (size_t)document_integer(note, "offset");
+    size_t skipped = (size_t)document_integer(note, "skipped");
+    cJSON_Delete(note);
+    if (!is_known)
+        return false;
+    const struct text content = delivery->content;
+    for (*done = skipped; *done < content.size && at < target.size; ++*done, at++) {
+        if (content.data[*done] != target.data[at])
+            break;
+    }
+    /* If others have appended since, half a line cannot be completed, and is written anew. */
+    while (at<target.size && * done> skipped && content.data[*done - 1] != '\n')
+        --*done;
+    file_unmap(target);
+    return true;
+}
+
+static bool append_rest(const struct delivery *delivery, int fd, struct error *error)
+{
+    size_t done;
+    if (!measure_done(delivery, &done, error))
+        return false;
+    cJSON *note = cJSON_CreateObject();
+    document_add_integer(note, "offset", lseek(fd, 0, SEEK_END));
+    document_add_integer(note, "skipped", (int64_t)done);
+    bool is_noted = document_save(note, delivery->note_path, error);
+    cJSON_Delete(note);
+    if (!is_noted)
+        return false;
+    struct text rest = {delivery->content.data + done, delivery->content.size - done};
+    if (!file_write_all(fd, rest) || fsync(fd) != 0)
+        return error_set_system(error, "cannot write %s", delivery->target);
+    return file_sync_parent(delivery->target, error);
+}
+
+static bool remove_spool(const struct delivery *delivery, struct error *error)
+{
+    if (unlink(delivery->spool_path) != 0 && errno != ENOENT)
+        return error_set_system(error, "cannot remove %s", delivery->spool_path);
+    return delivery->content.size == 0 || file_sync_parent(delivery->spool_path, error);
+}
+
+/* The lock keeps out other members of a group, one of which may be publishing this very spool. */
+static bool append(const struct delivery *delivery, struct error *error)
+{
+    int fd = open(delivery->target, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    bool is_done = (fd >= 0 && flock(fd, LOCK_EX) == 0) ||
+                   error_set_system(error, "cannot write %s", delivery->target);
+    if (is_done && exists(delivery->spool_path))
+        is_done = (delivery->content.size == 0 || append_rest(delivery, fd, error)) &&
+                  remove_spool(delivery, error);
+    if (fd >= 0)
+        close(fd);
+    return is_done;
+}
+
+static bool deliver(struct delivery *delivery, const cJSON *spool, bool is_first_output,
+                    struct error *error)
+{
+    if (!file_map(delivery->spool_path, &delivery->content, error))
+        return false;
+    bool is_done;
+    if ((int64_t)delivery->content.size != document_integer(spool, "size"))
+        is_done = error_set(error, "%s is damaged: its size is wrong", delivery->spool_path);
+    else if (is_first_output && document_flag(spool, "replaces"))
+        is_done = file_replace(delivery->target, delivery->content, error) &&
+                  remove_spool(delivery, error);
+    else
+        is_done = append(delivery, error);
+    file_unmap(delivery->content);
+    return is_done;
+}
+
+bool publish_spools(const char *folder, const cJSON *checkpoint, struct error *error)
+{
+    const cJSON *spool;
+    cJSON_ArrayForEach (spool, document_member(checkpoint, "spools")) {
+        struct delivery delivery = {
+            .spool_path = memory_format("%s/%s", folder, document_string(spool, "file")),
+            .target = document_string(spool, "target"),
+        };
+        delivery.note_path = memory_format("%s-note", delivery.spool_path);
+        bool is_done =
+            !exists(delivery.spool_path) ||
+            deliver(&delivery, spool, document_flag(checkpoint, "is_first_output"), error);
+        if (is_done)
+            unlink(delivery.note_path);
+        free(delivery.note_path);
+        free(delivery.spool_path);
+        if (!is_done)
+            return false;
+    }
+    return true;
+}
+
+bool publish_is_pending(const char *folder, const cJSON *checkpoint)
+{
+    bool is_pending = false;
+    const cJSON *spool;
+    cJSON_ArrayForEach (spool, document_member(checkpoint, "spools")) {
+        char *path = memory_format("%s/%s", folder, document_string(spool, "file"));
+        is_pending |= exists(path);
+        free(path);
+    }
+    return is_pending;
+}

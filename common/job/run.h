@@ -1,0 +1,111 @@
+/* One run of a job's pipeline, from the runner's side: its processes, and its checkpoints. */
+#pragma once
+
+#include <poll.h>
+
+#include "job/folder.h"
+#include "job/relay.h"
+#include "job/shell.h"
+#include "runtime/link.h"
+
+enum run_kind {
+    RUN_RESUMING,
+    RUN_ONCE,
+    RUN_SURVEY, /* ends as soon as the stages have described themselves */
+};
+
+enum {
+    RUN_ALL_PARTITIONS = -1
+};
+
+struct run;
+
+/* The strings outlive the run. */
+struct run_plan {
+    enum run_kind kind;
+    const char *pipeline;
+    const char *folder; /* from the root */
+    const char *id;     /* of its writer in Kafka */
+    const char *ledger;
+    int64_t partition;
+    bool is_added_partition; /* since the job began, so that --from does not apply to it */
+    int64_t interval_ms;
+    int64_t patience_ms;
+    struct output *output;
+
+    /* Each may be NULL. The first may refuse a checkpoint that is about to be committed. */
+    void *context;
+    bool (*approve)(void *context, struct error *error);
+    void (*committed)(void *context, const struct run *run);
+};
+
+enum run_phase {
+    RUN_STARTING, /* `!start` is on its way through the stages */
+    RUN_FENCING,
+    RUN_FLOWING,
+    RUN_COMMITTING,
+    RUN_ENDING, /* the outcome is settled, and the processes are leaving */
+    RUN_OVER,
+};
+
+/* A stage, as the runner knows it. */
+struct member {
+    struct link link;
+    cJSON *hello;
+    int64_t number; /* 0 until it has started */
+    bool is_last;
+    cJSON *report; /* for the checkpoint under way */
+    bool has_saved_last;
+    int64_t idle_ms; /* for how long it has had no input while a line of the job was due */
+};
+
+struct run {
+    struct run_plan plan;
+    enum run_phase phase;
+    bool has_failed;
+    bool is_refused; /* it failed in a way that trying again cannot mend */
+    struct error error;
+    int64_t commit_count;
+
+    struct shell shell;
+    int listener;
+    struct relay relay;
+    struct member **members; /* in the order of their stages, once all have started */
+    size_t member_count;
+    cJSON *stages; /* their descriptions, by then */
+
+    bool wants_to_stop;
+    int64_t deadline_ms; /* of the phase, or of a line's way to the relay */
+    struct checkpoint_name next;
+    cJSON *checkpoint; /* the last committed, or NULL */
+    cJSON *pending;    /* while it is being committed */
+    size_t awaited_commits;
+};
+
+/* A run that cannot start is over at once. Release it in any case. */
+void run_start(struct run *run, const struct run_plan *plan);
+void run_release(struct run *run);
+
+/* What the reader says of its source, once all stages have started. */
+static inline const cJSON *run_source(const struct run *run)
+{
+    return document_member(run->members[0]->hello, "source");
+}
+
+/* Appends the struct pollfd of each thing that the run waits for. A child's exit is another. */
+void run_list_waits(const struct run *run, struct buffer *waits);
+
+/* Does what there is to do, without waiting. Call it several times a second. */
+void run_advance(struct run *run);
+
+/* Asks for a last checkpoint, and an end. */
+void run_stop(struct run *run);
+
+/* Gives up on it; the cause is in run->error, unless it is that the pipeline failed. What is
+ * committed stays. */
+void run_fail(struct run *run);
+
+/* Between run.c, which listens, and run_protocol.c, which decides. */
+void run_take_next_step(struct run *run, bool has_exited);
+void run_take_fence(struct run *run, struct member *writer, const cJSON *reply);
+void run_take_commit(struct run *run);

@@ -1,0 +1,299 @@
+/* The steps of a run that decide things: which checkpoint to restore, and when one is committed. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "job/checks.h"
+#include "job/publish.h"
+#include "job/run.h"
+
+enum {
+    TRANSACTION_SLACK_MS = 60 * 1000,
+    LONGEST_TRANSACTION_MS = 15 * 60 * 1000, /* the most that a broker allows by default */
+};
+
+static bool refuse(struct run *run)
+{
+    run->is_refused = true;
+    return false;
+}
+
+static bool has_transaction(const struct member *member)
+{
+    return document_flag(member->hello, "has_transaction");
+}
+
+static struct member *last_member(const struct run *run)
+{
+    return run->members[run->member_count - 1];
+}
+
+static void send_fence(struct run *run, struct member *writer, const char *id)
+{
+    bool is_once = run->plan.kind == RUN_ONCE;
+    int64_t longest_ms = run->plan.interval_ms + TRANSACTION_SLACK_MS;
+    cJSON *message = link_message("fence");
+    cJSON_AddStringToObject(message, "id", id);
+    if (!is_once)
+        cJSON_AddStringToObject(message, "ledger", run->plan.ledger);
+    document_add_integer(message, "longest_ms",
+                         is_once || longest_ms > LONGEST_TRANSACTION_MS ? LONGEST_TRANSACTION_MS
+                                                                        : longest_ms);
+    link_send(&writer->link, message);
+}
+
+static void send_restore(struct run *run, struct member *member)
+{
+    cJSON *message = link_message("restore");
+    cJSON_AddStringToObject(message, "folder", run->plan.folder);
+    checkpoint_name_add(message, run->next);
+    document_add_integer(message, "stage", member->number);
+    document_add_integer(message, "interval_ms", run->plan.interval_ms);
+    const cJSON *stages = document_member(run->checkpoint, "stages");
+    document_copy_member(message, cJSON_GetArrayItem(stages, (int)member->number - 1), "state");
+    document_copy_member(message, run->checkpoint, "position");
+    if (!run->checkpoint && run->plan.is_added_partition)
+        cJSON_AddObjectToObject(message, "position");
+    if (run->plan.partition != RUN_ALL_PARTITIONS)
+        document_add_integer(message, "partition", run->plan.partition);
+    link_send(&member->link, message);
+}
+
+/* What a commit leaves to do. It is done again on the next start, in case it was cut short. */
+static bool settle(struct run *run)
+{
+    const char *folder = run->plan.folder;
+    if (!publish_spools(folder, run->checkpoint, &run->error))
+        return false;
+    folder_sweep(folder, run->checkpoint);
+    return true;
+}
+
+static bool restore_stages(struct run *run)
+{
+    if (run->checkpoint && !settle(run))
+        return false;
+    run->next.attempt = folder_begin_attempt(run->plan.folder, &run->error);
+    run->next.number = checkpoint_name_in(run->checkpoint).number + 1;
+    if (!run->next.attempt)
+        return false;
+    for (size_t i = 0; i < run->member_count; i++)
+        send_restore(run, run->members[i]);
+    run->phase = RUN_FLOWING;
+    if (run->wants_to_stop)
+        link_send(&run->members[0]->link, link_message("stop"));
+    return true;
+}
+
+/* Kafka alone knows whether the last commit went through. The folder knows only a lower bound. */
+static bool follow_commit_record(struct run *run, struct checkpoint_name committed)
+{
+    struct checkpoint_name known = checkpoint_name_in(run->checkpoint);
+    if (committed.number == known.number && committed.attempt == known.attempt)
+        return true;
+    if (committed.number <= known.number) {
+        error_set(&run->error,
+                  "the topic %s has no record of this job's checkpoint %" PRId64
+                  ": it was deleted, or this is another cluster. To start over, use --reset",
+                  run->plan.ledger, known.number);
+        return refuse(run);
+    }
+    cJSON_Delete(run->checkpoint);
+    run->checkpoint = folder_load_checkpoint(run->plan.folder, committed, &run->error);
+    if (!run->checkpoint)
+        return false;
+    if (!check_same_query(run->stages, run->checkpoint, &run->error))
+        return refuse(run);
+    return folder_set_current(run->plan.folder, run->checkpoint, &run->error);
+}
+
+void run_take_fence(struct run *run, struct member *writer, const cJSON *reply)
+{
+    if (run->plan.kind == RUN_ONCE)
+        send_restore(run, writer);
+    else if (!follow_commit_record(run, checkpoint_name_in(document_member(reply, "commit"))) ||
+             !restore_stages(run))
+        run_fail(run);
+}
+
+static int compare_members(const void *left, const void *right)
+{
+    const struct member *a = *(struct member *const *)left;
+    const struct member *b = *(struct member *const *)right;
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+static bool have_all_started(const struct run *run)
+{
+    bool has_end = run->relay.stage_count > 0;
+    for (size_t i = 0; i < run->member_count; i++) {
+        if (!run->members[i]->number)
+            return false;
+        has_end |= run->members[i]->is_last;
+    }
+    return run->member_count && has_end;
+}
+
+static bool line_up_stages(struct run *run)
+{
+    qsort(run->members, run->member_count, sizeof(struct member *), compare_members);
+    run->stages = cJSON_CreateArray();
+    for (size_t i = 0; i < run->member_count; i++) {
+        const struct member *member = run->members[i];
+        if (member->number != (int64_t)i + 1 || (member->is_last && member != last_member(run)))
+            return error_set(&run->error,
+                             "the stages of a job must form one line, from one cl-read");
+        cJSON_AddItemToArray(run->stages, cJSON_Duplicate(member->hello, true));
+    }
+    return true;
+}
+
+static bool begin_restore(struct run *run)
+{
+    if (!line_up_stages(run) || !check_resumable(run->stages, &run->error))
+        return refuse(run);
+    if (run->plan.kind == RUN_SURVEY) {
+        run->phase = RUN_OVER;
+        return true;
+    }
+    if (!folder_load_current(run->plan.folder, &run->checkpoint, &run->error) ||
+        !check_same_query(run->stages, run->checkpoint, &run->error))
+        return refuse(run);
+    if (!has_transaction(last_member(run)))
+        return restore_stages(run);
+    run->phase = RUN_FENCING;
+    send_fence(run, last_member(run), run->plan.id);
+    return true;
+}
+
+static bool have_all_saved(const struct run *run)
+{
+    for (size_t i = 0; i < run->member_count; i++) {
+        if (!run->members[i]->report)
+            return false;
+    }
+    if (last_member(run)->is_last)
+        return true;
+    return run->relay.barrier == run->next.number &&
+           (!run->relay.has_seen_end || run->relay.fd < 0);
+}
+
+static cJSON *collect_reports(struct run *run)
+{
+    cJSON *checkpoint = cJSON_CreateObject();
+    checkpoint_name_add(checkpoint, run->next);
+    document_add_integer(checkpoint, "time_ms", clock_wall_us() / 1000);
+    /* A run's first checkpoint comes before its data, and must not empty an old -o FILE. */
+    bool had_output = document_flag(run->checkpoint, "has_output");
+    bool has_output = had_output || run->commit_count > 0 || run->plan.kind == RUN_ONCE;
+    cJSON_AddBoolToObject(checkpoint, "has_output", has_output);
+    cJSON_AddBoolToObject(checkpoint, "is_first_output", has_output && !had_output);
+    if (run->plan.kind == RUN_RESUMING) {
+        document_copy_member(checkpoint, run_source(run), "brokers");
+        document_copy_member(checkpoint, run->members[0]->report, "position");
+    }
+
+    cJSON *stages = cJSON_AddArrayToObject(checkpoint, "stages");
+    cJSON *spools = cJSON_AddArrayToObject(checkpoint, "spools");
+    for (size_t i = 0; i < run->member_count; i++) {
+        struct member *member = run->members[i];
+        document_copy_member(checks_add_query(stages, member->hello), member->report, "state");
+        const cJSON *spool;
+        cJSON_ArrayForEach (spool, document_member(member->report, "spools")) {
+            if (has_output)
+                cJSON_AddItemToArray(spools, cJSON_Duplicate(spool, true));
+        }
+        cJSON_Delete(member->report);
+        member->report = NULL;
+    }
+    return checkpoint;
+}
+
+static bool finish_commit(struct run *run)
+{
+    cJSON_Delete(run->checkpoint);
+    run->checkpoint = run->pending;
+    run->pending = NULL;
+    if (run->plan.kind == RUN_ONCE) {
+        run->phase = RUN_ENDING;
+        return publish_spools(run->plan.folder, run->checkpoint, &run->error);
+    }
+    /* Without a transaction, this is the commit. */
+    if (!folder_set_current(run->plan.folder, run->checkpoint, &run->error) || !settle(run))
+        return false;
+    run->commit_count++;
+    run->next.number++;
+    run->phase = run->members[0]->has_saved_last ? RUN_ENDING : RUN_FLOWING;
+    link_send(&run->members[0]->link, link_message("committed"));
+    if (run->plan.committed)
+        run->plan.committed(run->plan.context, run);
+    return true;
+}
+
+void run_take_commit(struct run *run)
+{
+    if (run->phase == RUN_COMMITTING && --run->awaited_commits == 0 && !finish_commit(run))
+        run_fail(run);
+}
+
+static bool begin_commit(struct run *run)
+{
+    if (run->plan.approve && !run->plan.approve(run->plan.context, &run->error))
+        return refuse(run);
+    run->pending = collect_reports(run);
+    run->phase = RUN_COMMITTING;
+    cJSON *name = cJSON_CreateObject();
+    checkpoint_name_add(name, run->next);
+    char *record = document_print(name);
+    cJSON_Delete(name);
+
+    /* Before Kafka commits a checkpoint, it must be there to be found. */
+    bool is_saved = run->plan.kind == RUN_ONCE || !has_transaction(last_member(run)) ||
+                    folder_save_checkpoint(run->plan.folder, run->pending, &run->error);
+    for (size_t i = 0; is_saved && i < run->member_count; i++) {
+        if (!has_transaction(run->members[i]))
+            continue;
+        cJSON *message = link_message("commit");
+        cJSON_AddStringToObject(message, "record", record);
+        link_send(&run->members[i]->link, message);
+        run->awaited_commits++;
+    }
+    free(record);
+    return is_saved && (run->awaited_commits || finish_commit(run));
+}
+
+/* With --once the stages need no order, so each goes ahead as soon as it has said hello. */
+static bool step_once(struct run *run, bool has_exited)
+{
+    size_t waiting_count = 0;
+    for (size_t i = 0; i < run->member_count; i++) {
+        struct member *member = run->members[i];
+        waiting_count += has_transaction(member) && !member->link.is_closed;
+        if (!member->hello || member->number)
+            continue;
+        member->number = (int64_t)i + 1;
+        char *id = memory_format("%s-%zu", run->plan.id, i);
+        if (has_transaction(member))
+            send_fence(run, member, id);
+        else
+            send_restore(run, member);
+        free(id);
+    }
+    if (run->phase == RUN_STARTING && has_exited && run->shell.status == 0)
+        return begin_commit(run);
+    return waiting_count >= run->awaited_commits;
+}
+
+void run_take_next_step(struct run *run, bool has_exited)
+{
+    bool goes_on = true;
+    if (run->plan.kind == RUN_ONCE)
+        goes_on = step_once(run, has_exited);
+    else if (run->phase == RUN_STARTING && have_all_started(run))
+        goes_on = begin_restore(run);
+    else if (run->phase == RUN_FLOWING && have_all_saved(run))
+        goes_on = begin_commit(run);
+    if (!goes_on)
+        run_fail(run);
+}

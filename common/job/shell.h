@@ -1,0 +1,29 @@
+/*
+ * A job's pipeline, run by bash with pipefail. It has a session of its own, so that a signal for
+ * the runner does not cut it short; and a warden there, which kills it all if the runner dies.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+enum {
+    SHELL_SIGNAL_BASE = 128,     /* in a status, to which a fatal signal's number is added */
+    SHELL_RUNNER_OUTPUT_FD = 100 /* in the pipeline: the runner's own standard output */
+};
+
+struct shell {
+    pid_t pid; /* 0 once it has been waited for */
+    int lifeline;
+    int status; /* as a shell would give it */
+};
+
+/* The settings, each NAME=VALUE and ending with NULL, are added to the environment. */
+bool shell_start(struct shell *shell, const char *pipeline, char *const *settings, int output_fd,
+                 struct error *error);
+
+bool shell_has_exited(struct shell *shell);
+
+/* Kills the shell if it still runs. What it left behind is killed too, unless `spares_rest`. */
+void shell_release(struct shell *shell, bool spares_rest);

@@ -1,0 +1,154 @@
+/* What --status prints: a job's position, lag and state size. */
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "job/job.h"
+#include "kafka/progress.h"
+#include "value/temporal.h"
+
+static int64_t state_size(const cJSON *checkpoint)
+{
+    int64_t size = 0;
+    const cJSON *stage;
+    cJSON_ArrayForEach (stage, document_member(checkpoint, "stages")) {
+        const cJSON *snapshot;
+        cJSON_ArrayForEach (snapshot, document_member(stage, "state"))
+            size += document_integer(snapshot, "size");
+    }
+    return size;
+}
+
+static void add_checkpoint(cJSON *to, const cJSON *checkpoint)
+{
+    document_add_integer(to, "checkpoint", checkpoint_name_in(checkpoint).number);
+    document_add_integer(to, "state_bytes", state_size(checkpoint));
+    if (!checkpoint)
+        return;
+    char time[TEMPORAL_MAX_TEXT_SIZE + TEXT_PADDING];
+    int64_t time_us = document_integer(checkpoint, "time_ms") * US_PER_MS;
+    *temporal_print(time, temporal_value(VALUE_INSTANT, time_us)) = '\0';
+    cJSON_AddStringToObject(to, "committed_at", time);
+}
+
+static void add_files(cJSON *status, const cJSON *files)
+{
+    cJSON *list = cJSON_AddArrayToObject(status, "files");
+    const cJSON *file;
+    cJSON_ArrayForEach (file, files) {
+        cJSON *entry = document_append_object(list);
+        document_copy_member(entry, file, "path");
+        document_copy_member(entry, file, "offset");
+        struct stat now;
+        document_add_integer(entry, "end",
+                             stat(document_string(file, "path"), &now) == 0 ? now.st_size : 0);
+    }
+}
+
+static bool describe_alone(cJSON *status, const char *folder, struct error *error)
+{
+    cJSON *checkpoint;
+    if (!folder_load_current(folder, &checkpoint, error))
+        return false;
+    add_checkpoint(status, checkpoint);
+    const cJSON *position = document_member(checkpoint, "position");
+    document_copy_member(status, checkpoint, "brokers");
+    document_copy_member(status, position, "partitions");
+    if (document_member(position, "files"))
+        add_files(status, document_member(position, "files"));
+    cJSON_Delete(checkpoint);
+    return true;
+}
+
+static bool describe_partition(cJSON *entry, const char *folder, struct error *error)
+{
+    cJSON *checkpoint;
+    if (!folder_load_current(folder, &checkpoint, error))
+        return false;
+    const cJSON *places = document_member(document_member(checkpoint, "position"), "partitions");
+    document_add_integer(entry, "offset",
+                         document_integer(cJSON_GetArrayItem(places, 0), "offset"));
+    document_add_integer(entry, "end", document_integer(cJSON_GetArrayItem(places, 0), "end"));
+    add_checkpoint(entry, checkpoint);
+    cJSON_Delete(checkpoint);
+    return true;
+}
+
+static bool describe_group(cJSON *status, const char *folder, const cJSON *identity,
+                           struct error *error)
+{
+    document_copy_member(status, identity, "group");
+    document_copy_member(status, identity, "brokers");
+    cJSON *partitions = cJSON_AddArrayToObject(status, "partitions");
+    int64_t size = 0;
+    for (int64_t number = 0;; number++) {
+        char *own_folder = folder_of_partition(folder, number);
+        if (number >= document_integer(identity, "partitions") && access(own_folder, F_OK) != 0) {
+            free(own_folder);
+            break;
+        }
+        cJSON *entry = document_append_object(partitions);
+        document_copy_member(entry, identity, "topic");
+        document_add_integer(entry, "partition", number);
+        bool is_described = describe_partition(entry, own_folder, error);
+        free(own_folder);
+        if (!is_described)
+            return false;
+        size += document_integer(entry, "state_bytes");
+    }
+    document_add_integer(status, "state_bytes", size);
+    return true;
+}
+
+static void ask_cluster(cJSON *status, struct kafka_settings *kafka)
+{
+    const struct kafka_property defaults[] = {
+        {"bootstrap.servers", document_string(status, "brokers")},
+        {0},
+    };
+    struct error error;
+    if (!kafka_settings_load(kafka, defaults, &error) ||
+        !kafka_add_progress(status, kafka, cJSON_GetStringValue(document_member(status, "group")),
+                            &error))
+        log_line("warning: the lag is as of the last checkpoint, because %s", error.text);
+    kafka_settings_release(kafka);
+}
+
+/* In messages for a topic, and in bytes for files. */
+static void add_lag(cJSON *status, cJSON *places)
+{
+    int64_t total = 0;
+    cJSON *place;
+    cJSON_ArrayForEach (place, places) {
+        int64_t end = document_integer(place, "end");
+        int64_t offset = document_integer(place, "offset");
+        int64_t lag = end > offset ? end - offset : 0;
+        document_add_integer(place, "lag", lag);
+        total += lag;
+    }
+    document_add_integer(status, "lag", total);
+}
+
+cJSON *job_describe(const char *folder, struct kafka_settings *kafka, struct error *error)
+{
+    cJSON *identity;
+    if (!folder_load_identity(folder, &identity, error))
+        return NULL;
+    cJSON *status = cJSON_CreateObject();
+    cJSON_AddStringToObject(status, "folder", folder);
+    bool is_described =
+        (identity || error_set(error, "no job has run in %s", folder)) &&
+        (document_member(identity, "group") ? describe_group(status, folder, identity, error)
+                                            : describe_alone(status, folder, error));
+    cJSON_Delete(identity);
+    if (!is_described) {
+        cJSON_Delete(status);
+        return NULL;
+    }
+    cJSON *partitions = document_member(status, "partitions");
+    if (cJSON_GetArraySize(partitions))
+        ask_cluster(status, kafka);
+    add_lag(status, partitions ? partitions : document_member(status, "files"));
+    return status;
+}

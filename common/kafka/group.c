@@ -1,0 +1,218 @@
+#include "kafka/group.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "kafka/topic.h"
+
+enum {
+    LAST_OFFSETS_WAIT_MS = 3000,
+    POLL_SLICE_MS = 5,
+    CHECK_INTERVAL_MS = 2000,
+};
+
+typedef rd_kafka_topic_partition_list_t partition_list;
+
+struct kafka_group {
+    struct kafka_client client; /* first, since callbacks are given its address */
+    char *name;
+    struct kafka_topic topic; /* once joined */
+    int64_t next_check_ms;
+
+    partition_list *held;
+    partition_list *ending; /* NULL unless the group waits for us */
+    bool is_leaving;
+    size_t offsets_under_way;
+    bool has_warned;
+};
+
+static void drop_error(rd_kafka_error_t *failure)
+{
+    if (failure)
+        rd_kafka_error_destroy(failure);
+}
+
+void kafka_group_hand_over(struct kafka_group *group)
+{
+    partition_list *ending = group->ending;
+    if (!ending)
+        return;
+    for (int i = 0; i < ending->cnt; i++)
+        rd_kafka_topic_partition_list_del(group->held, ending->elems[i].topic,
+                                          ending->elems[i].partition);
+    group->ending = NULL;
+    drop_error(rd_kafka_incremental_unassign(group->client.handle, ending));
+    kafka_offsets_free(ending);
+}
+
+static void rebalance(rd_kafka_t *handle, rd_kafka_resp_err_t code, partition_list *partitions,
+                      void *opaque)
+{
+    struct kafka_group *group = opaque;
+    kafka_group_hand_over(group);
+    if (code != RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS) {
+        group->ending = rd_kafka_topic_partition_list_copy(partitions);
+        if (group->is_leaving || rd_kafka_assignment_lost(handle))
+            kafka_group_hand_over(group);
+        return;
+    }
+    for (int i = 0; i < partitions->cnt; i++) {
+        partitions->elems[i].offset = RD_KAFKA_OFFSET_END;
+        rd_kafka_topic_partition_list_add(group->held, partitions->elems[i].topic,
+                                          partitions->elems[i].partition);
+    }
+    /* The pipelines do the reading. */
+    drop_error(rd_kafka_incremental_assign(handle, partitions));
+    rd_kafka_pause_partitions(handle, partitions);
+}
+
+static void note_commit(rd_kafka_t *handle, rd_kafka_resp_err_t code, partition_list *offsets,
+                        void *opaque)
+{
+    (void)handle;
+    (void)offsets;
+    struct kafka_group *group = opaque;
+    group->offsets_under_way -= group->offsets_under_way > 0;
+    /* A member's offsets are refused during each rebalance, and the next checkpoint mends that. */
+    if (!code || group->has_warned || group->topic.handle)
+        return;
+    log_line("warning: the group %s, which is only for lag monitors, did not take the offsets: %s",
+             group->name, rd_kafka_err2str(code));
+    group->has_warned = true;
+}
+
+static bool connect_to(struct kafka_group *group, struct kafka_settings *settings,
+                       struct error *error)
+{
+    static const struct kafka_property defaults[] = {
+        /* A dead member's partitions wait this long, where librdkafka would have 45 s. */
+        {"session.timeout.ms", "10000"},
+        {"heartbeat.interval.ms", "500"},
+        {"topic.metadata.refresh.interval.ms", "5000"},
+        {0},
+    };
+    if (!kafka_settings_load(settings, defaults, error))
+        return false;
+    char host[256] = "";
+    gethostname(host, sizeof host - 1);
+    char *member = memory_format("%s-%d", host, (int)getpid());
+    kafka_settings_set(settings, "client.id", member);
+    free(member);
+    kafka_settings_set(settings, "group.id", group->name);
+    kafka_settings_set(settings, "group.instance.id", NULL);
+    kafka_settings_set(settings, "partition.assignment.strategy", "cooperative-sticky");
+    kafka_settings_set(settings, "enable.auto.commit", "false");
+    kafka_settings_set(settings, "enable.auto.offset.store", "false");
+    rd_kafka_conf_set_rebalance_cb(settings->conf, rebalance);
+    rd_kafka_conf_set_offset_commit_cb(settings->conf, note_commit);
+    if (!kafka_client_init(&group->client, RD_KAFKA_CONSUMER, settings, error))
+        return false;
+    rd_kafka_poll_set_consumer(group->client.handle);
+    group->client.is_polled_as_consumer = true;
+    return true;
+}
+
+struct kafka_group *kafka_group_new(const cJSON *connection, const char *name, struct error *error)
+{
+    struct kafka_group *group = memory_new(sizeof *group);
+    group->name = memory_format("%s", name);
+    group->held = rd_kafka_topic_partition_list_new(0);
+    struct kafka_settings settings;
+    kafka_settings_import(&settings, connection);
+    bool is_connected = connect_to(group, &settings, error);
+    kafka_settings_release(&settings);
+    if (is_connected)
+        return group;
+    kafka_group_free(group);
+    return NULL;
+}
+
+static bool is_refusal(rd_kafka_resp_err_t code)
+{
+    return code == RD_KAFKA_RESP_ERR__FATAL || code == RD_KAFKA_RESP_ERR_INVALID_SESSION_TIMEOUT ||
+           code == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED ||
+           code == RD_KAFKA_RESP_ERR_INCONSISTENT_GROUP_PROTOCOL ||
+           code == RD_KAFKA_RESP_ERR_INVALID_GROUP_ID;
+}
+
+static bool take_events(struct kafka_group *group, int timeout_ms, struct error *error)
+{
+    bool is_refused = false;
+    rd_kafka_message_t *event;
+    while (!is_refused && (event = rd_kafka_consumer_poll(group->client.handle, timeout_ms))) {
+        is_refused = is_refusal(event->err);
+        if (is_refused)
+            error_set(error, "cannot be a member of the group %s: %s", group->name,
+                      rd_kafka_message_errstr(event));
+        rd_kafka_message_destroy(event);
+    }
+    return !is_refused;
+}
+
+void kafka_group_free(struct kafka_group *group)
+{
+    if (!group)
+        return;
+    int64_t deadline_ms = clock_steady_ms() + LAST_OFFSETS_WAIT_MS;
+    group->is_leaving = true;
+    while (group->offsets_under_way && clock_steady_ms() < deadline_ms)
+        take_events(group, POLL_SLICE_MS, &(struct error){0});
+    kafka_group_hand_over(group);
+    bool has_joined = group->topic.handle != NULL;
+    kafka_topic_release(&group->topic);
+    if (has_joined && !group->client.troubled_since_ms)
+        rd_kafka_consumer_close(group->client.handle);
+    kafka_client_release(&group->client);
+    kafka_offsets_free(group->held);
+    free(group->name);
+    free(group);
+}
+
+void kafka_group_show_offsets(struct kafka_group *group, const cJSON *position)
+{
+    partition_list *offsets = kafka_offsets_of_position(position);
+    group->offsets_under_way += rd_kafka_commit(group->client.handle, offsets, true) == 0;
+    kafka_offsets_free(offsets);
+}
+
+bool kafka_group_join(struct kafka_group *group, const char *topic, struct error *error)
+{
+    if (!kafka_topic_open(&group->topic, &group->client, topic, (struct kafka_layout){0}, error))
+        return false;
+    partition_list *topics = rd_kafka_topic_partition_list_new(1);
+    rd_kafka_topic_partition_list_add(topics, topic, RD_KAFKA_PARTITION_UA);
+    rd_kafka_resp_err_t code = rd_kafka_subscribe(group->client.handle, topics);
+    kafka_offsets_free(topics);
+    return !code ||
+           error_set(error, "cannot join the group %s: %s", group->name, rd_kafka_err2str(code));
+}
+
+bool kafka_group_poll(struct kafka_group *group, struct error *error)
+{
+    if (!take_events(group, 0, error))
+        return false;
+    if (!group->topic.handle || clock_steady_ms() < group->next_check_ms)
+        return true;
+    bool is_answering = kafka_topic_refresh(&group->topic, &group->client);
+    group->next_check_ms = clock_steady_ms() + CHECK_INTERVAL_MS;
+    return kafka_client_endure(&group->client, is_answering, error);
+}
+
+enum tenure kafka_group_tenure(const struct kafka_group *group, int32_t partition)
+{
+    const char *topic = group->topic.name;
+    if (group->ending && rd_kafka_topic_partition_list_find(group->ending, topic, partition))
+        return TENURE_ENDING;
+    return rd_kafka_topic_partition_list_find(group->held, topic, partition) ? TENURE_HELD
+                                                                             : TENURE_NONE;
+}
+
+int32_t kafka_group_count_partitions(struct kafka_group *group, bool asks)
+{
+    if (asks)
+        kafka_topic_refresh(&group->topic, &group->client);
+    return group->topic.partition_count;
+}

@@ -1,0 +1,36 @@
+/*
+ * A consumer group that reads nothing: it carries a job's offsets for lag monitors and, once
+ * joined, has Kafka share out a topic's partitions among the members.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "json/document.h"
+
+struct kafka_group;
+
+/* `connection` is from kafka_settings_export(). It does not wait for the cluster. */
+struct kafka_group *kafka_group_new(const cJSON *connection, const char *name, struct error *error);
+/* Waits a little for offsets under way, and leaves the group. NULL is allowed. */
+void kafka_group_free(struct kafka_group *group);
+
+/* Sends the "partitions" of a source's position, without waiting. A failure is only warned of. */
+void kafka_group_show_offsets(struct kafka_group *group, const cJSON *position);
+
+bool kafka_group_join(struct kafka_group *group, const char *topic, struct error *error);
+
+/* Call it several times a second. It fails if the cluster stays down, or refuses the group. */
+bool kafka_group_poll(struct kafka_group *group, struct error *error);
+
+enum tenure {
+    TENURE_NONE,
+    TENURE_HELD,
+    TENURE_ENDING, /* the group waits for kafka_group_hand_over() */
+};
+
+enum tenure kafka_group_tenure(const struct kafka_group *group, int32_t partition);
+/* Gives up the partitions whose tenure is ending. */
+void kafka_group_hand_over(struct kafka_group *group);
+
+/* Of the joined topic: the last known count, after asking the cluster if `asks`. */
+int32_t kafka_group_count_partitions(struct kafka_group *group, bool asks);

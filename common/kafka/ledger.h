@@ -1,0 +1,26 @@
+/*
+ * The topic of commit records. A job's writer puts one in each transaction, under its own id, so
+ * that Kafka alone decides which checkpoint counts. It is compacted, and so outlives group offsets.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "kafka/topic.h"
+
+struct ledger {
+    struct kafka_topic topic;
+    int32_t partition;
+    char *id;
+};
+
+/* Makes the topic if need be. The producer must read uncommitted offsets. Release it in any case.
+ */
+bool ledger_open(struct ledger *ledger, struct kafka_client *producer, const char *topic,
+                 const char *id, struct error *error);
+void ledger_release(struct ledger *ledger);
+
+/* Appends the id's last committed record, if any. Earlier writers must have been fenced. */
+bool ledger_read(const struct ledger *ledger, struct kafka_client *producer,
+                 const cJSON *connection, struct buffer *record, struct error *error);
+
+rd_kafka_resp_err_t ledger_write(const struct ledger *ledger, struct text record);

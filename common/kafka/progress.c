@@ -1,0 +1,73 @@
+#include "kafka/progress.h"
+
+#include "kafka/topic.h"
+
+static bool add_ends(cJSON *position, struct kafka_client *client, struct error *error)
+{
+    rd_kafka_topic_partition_list_t *offsets = kafka_offsets_of_position(position);
+    rd_kafka_topic_partition_list_t *ends =
+        kafka_offsets_at(client, offsets, RD_KAFKA_OFFSET_END, error);
+    cJSON *partition = document_member(position, "partitions")->child;
+    for (int i = 0; ends && i < ends->cnt; i++, partition = partition->next)
+        cJSON_ReplaceItemInObject(partition, "end",
+                                  cJSON_CreateNumber((double)ends->elems[i].offset));
+    bool is_known = ends != NULL;
+    kafka_offsets_free(offsets);
+    kafka_offsets_free(ends);
+    return is_known;
+}
+
+static const char *find_owner(const rd_kafka_ConsumerGroupDescription_t *group,
+                              const cJSON *partition)
+{
+    for (size_t i = 0; i < rd_kafka_ConsumerGroupDescription_member_count(group); i++) {
+        const rd_kafka_MemberDescription_t *member =
+            rd_kafka_ConsumerGroupDescription_member(group, i);
+        const rd_kafka_topic_partition_list_t *held =
+            rd_kafka_MemberAssignment_partitions(rd_kafka_MemberDescription_assignment(member));
+        if (held &&
+            rd_kafka_topic_partition_list_find(held, document_string(partition, "topic"),
+                                               (int32_t)document_integer(partition, "partition")))
+            return rd_kafka_MemberDescription_client_id(member);
+    }
+    return NULL;
+}
+
+static bool add_owners(cJSON *position, struct kafka_client *client, const char *name,
+                       struct error *error)
+{
+    struct kafka_request request = kafka_request_begin(client, KAFKA_START_TIMEOUT_MS);
+    rd_kafka_DescribeConsumerGroups(client->handle, &name, 1, request.options, request.replies);
+    rd_kafka_event_t *reply = kafka_request_end(request);
+    bool is_known =
+        !rd_kafka_event_error(reply) || error_set(error, "cannot describe the group %s: %s", name,
+                                                  rd_kafka_event_error_string(reply));
+    if (is_known) {
+        const rd_kafka_ConsumerGroupDescription_t *group =
+            *rd_kafka_DescribeConsumerGroups_result_groups(
+                rd_kafka_event_DescribeConsumerGroups_result(reply), &(size_t){0});
+        cJSON *partition;
+        cJSON_ArrayForEach (partition, document_member(position, "partitions")) {
+            const char *owner = find_owner(group, partition);
+            cJSON_AddItemToObject(partition, "owner",
+                                  owner ? cJSON_CreateString(owner) : cJSON_CreateNull());
+        }
+    }
+    rd_kafka_event_destroy(reply);
+    return is_known;
+}
+
+bool kafka_add_progress(cJSON *position, const struct kafka_settings *settings, const char *group,
+                        struct error *error)
+{
+    struct kafka_client client;
+    const rd_kafka_metadata_t *metadata = NULL;
+    bool is_known = kafka_client_init(&client, RD_KAFKA_CONSUMER, settings, error) &&
+                    (metadata = kafka_client_describe(&client, NULL, error)) &&
+                    add_ends(position, &client, error) &&
+                    (!group || add_owners(position, &client, group, error));
+    if (metadata)
+        rd_kafka_metadata_destroy(metadata);
+    kafka_client_release(&client);
+    return is_known;
+}

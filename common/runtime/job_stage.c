@@ -1,0 +1,338 @@
+#include "runtime/job_stage.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "ops/keys.h"
+#include "runtime/guardian.h"
+
+enum {
+    LOOK_INTERVAL_MS = 20,
+    IDLE_REPORT_MS = 1000,
+};
+
+static const char needs_reader[] = "a job starts with cl-read on a topic or on files, since only "
+                                   "that can resume; cl-job --once takes any input";
+static const char record_too_early[] =
+    "a record came before the job's !start line: either the pipeline does not start with cl-read, "
+    "or a filter drops or reorders lines that start with '!'";
+static const char record_too_late[] =
+    "a record came after the job's last !barrier line, so a filter reorders lines or holds some "
+    "back; it must pass on each line before it reads the next";
+
+static struct error *error_of(const struct job_stage *job)
+{
+    return job->stepper->error;
+}
+
+static void send(struct job_stage *job, cJSON *message)
+{
+    link_send(&job->tool->job, message);
+}
+
+/* Gives NULL if the runner has hung up. */
+static cJSON *await(struct job_stage *job)
+{
+    cJSON *message = link_receive(&job->tool->job, true);
+    job->is_dismissed = !message;
+    return message;
+}
+
+static cJSON *describe_keys(const struct keys *keys)
+{
+    cJSON *fields = cJSON_CreateArray();
+    for (size_t i = 0; keys && i < keys->count; i++) {
+        const struct syntax *tree = keys->columns[i].tree;
+        char *field = memory_copy_string(tree->name.data, tree->name.size);
+        if (tree->kind == SYNTAX_FIELD)
+            cJSON_AddItemToArray(fields, cJSON_CreateString(field));
+        free(field);
+    }
+    return fields;
+}
+
+static cJSON *describe(const struct job_stage *job)
+{
+    const struct op_traits *traits = &job->op->traits;
+    cJSON *hello = link_message("hello");
+    cJSON_AddStringToObject(hello, "tool", job->tool->name);
+    cJSON_AddStringToObject(hello, "query", job->tool->query);
+    cJSON_AddItemToObject(hello, "key_fields", describe_keys(traits->keys));
+    cJSON_AddItemToObject(hello, "computed_fields",
+                          cJSON_Duplicate(job->op->computed_fields, true));
+    document_add_integer(hello, "memory", traits->memory);
+    document_add_integer(hello, "product", traits->product);
+    cJSON_AddBoolToObject(hello, "is_final", traits->is_final);
+    cJSON_AddBoolToObject(hello, "has_windows", traits->has_windows);
+    cJSON_AddBoolToObject(hello, "makes_watermarks", traits->makes_watermarks);
+    cJSON_AddBoolToObject(hello, "has_transaction", job->op->transaction != NULL);
+    if (job->is_reader)
+        cJSON_AddItemToObject(hello, "source", job->source->describe(job->source));
+    return hello;
+}
+
+/* The last stage writes to the runner's own output, which spares every byte a copy. */
+static void take_welcome(struct job_stage *job, const cJSON *welcome)
+{
+    struct output *output = &job->tool->output;
+    struct stat status;
+    bool is_pipe = fstat(output->fd, &status) == 0 && S_ISFIFO(status.st_mode);
+    bool is_relayed = is_pipe && (int64_t)status.st_ino == document_integer(welcome, "relay_inode");
+    if (is_relayed)
+        output->fd = (int)document_integer(welcome, "output_fd");
+    job->is_last = is_relayed || !is_pipe || job->op->is_sink;
+    if (document_flag(welcome, "is_one_of_many"))
+        job->tool->threads = 1;
+}
+
+static bool open_transaction(struct job_stage *job, const cJSON *orders)
+{
+    const struct transaction_plan plan = {
+        .id = document_string(orders, "id"),
+        .ledger = cJSON_GetStringValue(document_member(orders, "ledger")),
+        .longest_ms = document_integer(orders, "longest_ms"),
+    };
+    struct buffer record = {0};
+    bool is_open = job->op->transaction->open(job->op->transaction, &plan, &record, error_of(job));
+    if (is_open) {
+        cJSON *reply = link_message("fenced");
+        cJSON_AddItemToObject(reply, "commit", cJSON_ParseWithLength(record.data, record.size));
+        send(job, reply);
+    }
+    buffer_release(&record);
+    return is_open;
+}
+
+static bool restore(struct job_stage *job, const cJSON *orders)
+{
+    struct op *op = job->op;
+    job->files.store = job->is_once ? NULL : op->store;
+    job->interval_ms = document_integer(orders, "interval_ms");
+    job->has_started = true;
+    job->stepper->refusal = NULL;
+    if (!job_files_restore(&job->files, orders, error_of(job)))
+        return false;
+    if (op->restored)
+        op->restored(op);
+    return !job->source->start ||
+           job->source->start(job->source, job->is_reader ? orders : NULL, error_of(job));
+}
+
+static bool await_restore(struct job_stage *job)
+{
+    cJSON *orders = await(job);
+    if (link_says(orders, "fence")) {
+        bool is_open = open_transaction(job, orders);
+        cJSON_Delete(orders);
+        orders = is_open ? await(job) : NULL;
+    }
+    bool is_restored = orders && restore(job, orders);
+    cJSON_Delete(orders);
+    return is_restored;
+}
+
+static bool pass_on(struct job_stage *job, enum control_kind kind, int64_t number, bool is_end)
+{
+    char argument[32];
+    snprintf(argument, sizeof argument, "%" PRId64 "%s", number, is_end ? " end" : "");
+    if (!job->is_last)
+        line_write_control(&job->op->output->buffer, kind, text_of(argument));
+    return stepper_flush(job->stepper);
+}
+
+/* Stages number themselves as the line goes by. */
+static bool start(struct job_stage *job, int64_t stage)
+{
+    cJSON *report = link_message("started");
+    document_add_integer(report, "stage", stage);
+    cJSON_AddBoolToObject(report, "is_last", job->is_last);
+    send(job, report);
+    return pass_on(job, CONTROL_START, stage + 1, false) && await_restore(job);
+}
+
+static bool commit_when_told(struct job_stage *job)
+{
+    cJSON *orders = await(job);
+    struct transaction *transaction = job->op->transaction;
+    bool is_committed =
+        orders &&
+        transaction->commit(transaction, text_of(document_string(orders, "record")), error_of(job));
+    cJSON_Delete(orders);
+    if (is_committed)
+        send(job, link_message("committed"));
+    return is_committed;
+}
+
+/* Only the reader has a position. */
+static bool save(struct job_stage *job, const cJSON *position)
+{
+    cJSON *report = link_message("saved");
+    cJSON_AddItemToObject(report, "position", cJSON_Duplicate(position, true));
+    cJSON_AddBoolToObject(report, "is_end", job->has_ended);
+    if (!job_files_save(&job->files, job->has_ended, report, error_of(job))) {
+        cJSON_Delete(report);
+        return false;
+    }
+    send(job, report);
+    if (job->is_once)
+        guardian_release_stand_in();
+    return !job->op->transaction || commit_when_told(job);
+}
+
+/* The barrier goes on first, so that the stages save their state at the same time. */
+static bool checkpoint(struct job_stage *job, const cJSON *position)
+{
+    if (job->has_ended && job->op->pause)
+        job->op->pause(job->op);
+    return pass_on(job, CONTROL_BARRIER, job->files.number, job->has_ended) && save(job, position);
+}
+
+static bool hear_runner(struct job_stage *job, bool awaits_commit)
+{
+    for (;;) {
+        cJSON *message = link_receive(&job->tool->job, awaits_commit && job->awaits_commit);
+        if (!message)
+            break;
+        job->awaits_commit &= !link_says(message, "committed");
+        job->wants_to_stop |= link_says(message, "stop");
+        cJSON_Delete(message);
+    }
+    job->is_dismissed = job->tool->job.is_closed;
+    return !job->is_dismissed;
+}
+
+static bool send_barrier(struct job_stage *job, const cJSON *position, bool is_end)
+{
+    if (!hear_runner(job, true) || !stepper_finish(job->stepper))
+        return false;
+    job->has_ended = is_end;
+    job->awaits_commit = true;
+    job->next_barrier_ms = clock_steady_ms() + job->interval_ms;
+    return checkpoint(job, position);
+}
+
+/* A checkpoint before any data pins the start, and tries the way to the last stage. */
+static bool send_first_barrier(struct job_stage *job)
+{
+    cJSON *position = job->source->save(job->source);
+    bool is_committed = send_barrier(job, position, false) && hear_runner(job, true);
+    cJSON_Delete(position);
+    return is_committed;
+}
+
+static bool add_spools(struct job_stage *job)
+{
+    struct tool *tool = job->tool;
+    struct rejects *rejects = job->stepper->rejects;
+    return (!tool->spooled_path || job_files_add_spool(&job->files, &tool->output,
+                                                       tool->spooled_path, true, error_of(job))) &&
+           (!rejects->is_spooled || job_files_add_spool(&job->files, &rejects->output,
+                                                        tool->rejects_path, false, error_of(job)));
+}
+
+bool job_stage_join(struct job_stage *job)
+{
+    job->is_once = getenv(LINK_ONCE_VARIABLE) != NULL;
+    job->is_reader = !job->is_once && job->source->save;
+    if (!job->is_once && !job->is_reader && job->tool->has_own_input)
+        return error_set(error_of(job), "%s", needs_reader);
+    if (!add_spools(job))
+        return false;
+    send(job, describe(job));
+    cJSON *welcome = await(job);
+    if (!welcome)
+        return false;
+    take_welcome(job, welcome);
+    cJSON_Delete(welcome);
+
+    job->next_idle_report_ms = clock_steady_ms() + IDLE_REPORT_MS;
+    job->stepper->refusal = record_too_early;
+    if (job->is_once)
+        return await_restore(job);
+    return !job->is_reader || (start(job, 1) && send_first_barrier(job));
+}
+
+void job_stage_release(struct job_stage *job)
+{
+    job_files_release(&job->files);
+}
+
+void job_stage_after_read(struct job_stage *job, struct chunk *chunk, enum source_status *status)
+{
+    if (!job->is_reader || *status == SOURCE_FAILED)
+        return;
+    if (job->wants_to_stop)
+        *status = SOURCE_ENDED;
+    if (atomic_exchange(&job->wants_position, false) || *status == SOURCE_ENDED)
+        chunk->place =
+            (struct checkpoint_place){job->source->save(job->source), *status == SOURCE_ENDED};
+}
+
+bool job_stage_control(struct job_stage *job, enum control_kind kind, struct text argument)
+{
+    /* Those in the reader's own input are from some other job. */
+    if (job->is_reader || job->is_once)
+        return true;
+    bool is_end;
+    int64_t number = line_parse_job_argument(argument, &is_end);
+    if (kind == CONTROL_START && !job->has_started && number > 1)
+        return start(job, number);
+    if (kind == CONTROL_START || !job->has_started || job->has_ended || number != job->files.number)
+        return error_set(error_of(job),
+                         "the job's !start and !barrier lines are out of order, so a "
+                         "filter drops, repeats or reorders them");
+    if (!stepper_finish(job->stepper))
+        return false;
+    job->has_ended = is_end;
+    if (is_end)
+        job->stepper->refusal = record_too_late;
+    /* The last stage first makes sure that nothing follows the end. */
+    return (is_end && job->is_last) || checkpoint(job, NULL);
+}
+
+bool job_stage_after_batch(struct job_stage *job, bool was_empty, struct checkpoint_place place)
+{
+    if (place.position)
+        return send_barrier(job, place.position, place.is_end);
+    int64_t now_ms = clock_steady_ms();
+    if (!was_empty || now_ms >= job->next_idle_report_ms) {
+        if (was_empty)
+            send(job, link_message("idle"));
+        job->next_idle_report_ms = now_ms + IDLE_REPORT_MS;
+    }
+    if (now_ms < job->next_look_ms || job->has_ended)
+        return true;
+    job->next_look_ms = now_ms + LOOK_INTERVAL_MS;
+    if (job->is_reader && !job->awaits_commit && now_ms >= job->next_barrier_ms) {
+        job->wants_position = true;
+        job->next_barrier_ms = INT64_MAX;
+    }
+    return hear_runner(job, false);
+}
+
+bool job_stage_finish(struct job_stage *job)
+{
+    struct op *op = job->op;
+    if (!job->is_once && !job->has_ended && !hear_runner(job, false))
+        return false;
+    if (!job->is_once && !job->has_started)
+        return error_set(error_of(job), "the input ended before the job's !start line; %s",
+                         needs_reader);
+    if (!job->is_once && !job->has_ended)
+        return error_set(error_of(job),
+                         "the input ended without the job's last !barrier line, so a "
+                         "filter before this stage stopped early or dropped it");
+    if (!job->is_once && (job->is_reader || !job->is_last))
+        return true;
+
+    /* The end of a run is not the end of time: only a sink has anything to finish. */
+    if ((job->is_once || op->is_sink) && op->finish && !op->finish(op, error_of(job)))
+        return false;
+    job->has_ended = true;
+    job->is_last = true;
+    return checkpoint(job, NULL);
+}

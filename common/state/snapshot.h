@@ -1,0 +1,34 @@
+/*
+ * Saving a store to files, and loading it back. A store is a chain of snapshots: a base with every
+ * slot, and then deltas with the slots changed since. docs/jobs.md gives the format.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "state/store.h"
+
+enum snapshot_kind {
+    SNAPSHOT_BASE,
+    SNAPSHOT_SINCE_BASE, /* replaces the deltas so far */
+    SNAPSHOT_SINCE_LAST,
+};
+
+/* Starts noting which slots change. Call it on a new store, before loading any snapshot. */
+void snapshot_watch(struct store *store);
+
+/* How many bytes of slots such a snapshot would hold now. */
+size_t snapshot_estimate(const struct store *store, enum snapshot_kind kind);
+
+struct snapshot_seal {
+    uint64_t size;
+    uint64_t checksum;
+};
+
+/* Makes a new file, and syncs it. */
+bool snapshot_save(struct store *store, enum snapshot_kind kind, const char *path,
+                   struct snapshot_seal *seal, struct error *error);
+
+/* Load each file of the chain in order, and then finish. */
+bool snapshot_load(struct store *store, const char *path, struct snapshot_seal seal,
+                   struct error *error);
+void snapshot_finish_loading(struct store *store);

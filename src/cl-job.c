@@ -1,0 +1,156 @@
+/* cl-job: runs a pipeline that resumes where it last committed, with each record's effect once. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "job/job.h"
+#include "runtime/tool.h"
+
+enum {
+    DEFAULT_INTERVAL_MS = 5000,
+    LONGEST_INTERVAL_MS = 10 * 60 * 1000, /* a transaction must fit in a broker's 15 minutes */
+    DEFAULT_PATIENCE_MS = 8000,
+};
+
+struct request {
+    struct job_settings job;
+    struct kafka_settings kafka;
+    bool is_once;
+    bool wants_status;
+    bool wants_reset;
+};
+
+static void check_usage(struct tool *tool, const struct request *request)
+{
+    const struct job_settings *job = &request->job;
+    size_t count = tool->operands.count;
+    if (request->is_once && (request->wants_status || request->wants_reset || job->group))
+        tool_die_usage(tool,
+                       "--once keeps no memory, so --status, --reset and --group do not apply");
+    if (request->wants_status && request->wants_reset)
+        tool_die_usage(tool, "give --status or --reset, not both");
+    if (request->is_once && count != 1)
+        tool_die_usage(tool, "--once takes no folder, and the pipeline as one quoted argument");
+    bool needs_pipeline = !request->wants_status && !request->wants_reset;
+    if (!request->is_once && (count > 2 || count < (needs_pipeline ? 2U : 1U)))
+        tool_die_usage(tool, "expected a folder and then the pipeline, as one quoted argument");
+    if (job->partitioned_by && !job->group)
+        tool_die_usage(tool, "--partitioned-by is for --group");
+    if (job->group && (!*job->group || job->offsets_group))
+        tool_die_usage(tool, "--group needs a name, and its offsets go to that group");
+    if (kafka_settings_are_given(&request->kafka) && !request->wants_status)
+        tool_die_usage(tool, "-b, -X and -F are for --status; the stages take their own");
+    if (job->interval_ms > LONGEST_INTERVAL_MS)
+        tool_die_usage(tool,
+                       "--interval is limited to 10m, which a Kafka transaction must outlast");
+}
+
+static bool print_status(struct tool *tool, struct request *request, struct error *error)
+{
+    cJSON *status = job_describe(request->job.folder, &request->kafka, error);
+    if (!status)
+        return false;
+    char *text = isatty(STDOUT_FILENO) ? cJSON_Print(status) : document_print(status);
+    buffer_printf(&tool->output.buffer, "%s\n", text);
+    free(text);
+    cJSON_Delete(status);
+    return true;
+}
+
+static bool run_with_folder(struct tool *tool, struct request *request, struct error *error)
+{
+    struct job_settings *job = &request->job;
+    if (job->group && request->wants_reset && job->pipeline)
+        tool_die_usage(tool, "reset a group's folder once, without a pipeline, and then start it");
+    enum folder_lock lock = folder_lock(job->folder, job->group && job->pipeline, error);
+    if (lock == FOLDER_BUSY) {
+        log_line("%s is busy: another cl-job is running in it", job->folder);
+        tool_exit(EXIT_STATUS_BUSY);
+    }
+    if (lock == FOLDER_FAILED || (request->wants_reset && !folder_reset(job->folder, error)))
+        return false;
+    if (!job->pipeline)
+        return true;
+    if (job->group)
+        return job_run_in_group(job, error);
+
+    char *default_group = memory_format("clpipe-%s", strrchr(job->folder, '/') + 1);
+    if (!job->offsets_group)
+        job->offsets_group = default_group;
+    bool is_done = job_run_alone(job, error);
+    free(default_group);
+    return is_done;
+}
+
+static bool run(struct tool *tool, struct request *request, struct error *error)
+{
+    char **operands = tool->operands.values;
+    request->job.output = &tool->output;
+    if (!request->job.ledger)
+        request->job.ledger = "_clpipe_commits";
+    if (!request->wants_status)
+        job_catch_signals();
+    if (request->is_once) {
+        request->job.pipeline = operands[0];
+        return job_run_once(&request->job, error);
+    }
+    char *folder = file_absolute_path(operands[0]);
+    for (size_t size = strlen(folder); size > 1 && folder[size - 1] == '/';)
+        folder[--size] = '\0';
+    request->job.folder = folder;
+    request->job.pipeline = tool->operands.count == 2 ? operands[1] : NULL;
+    bool is_done = request->wants_status ? print_status(tool, request, error)
+                                         : run_with_folder(tool, request, error);
+    free(folder);
+    return is_done;
+}
+
+int main(int argc, char **argv)
+{
+    struct request request = {
+        .job = {.interval_ms = DEFAULT_INTERVAL_MS, .patience_ms = DEFAULT_PATIENCE_MS},
+    };
+    kafka_settings_init(&request.kafka);
+    const struct option_row options[] = {
+        {0, "interval", "TIME", "commit a checkpoint this often (default: 5s)",
+         .duration_ms = &request.job.interval_ms, .least = 1},
+        {0, "status", NULL, "show the job's position, lag and state size, as JSON",
+         .flag = &request.wants_status},
+        {0, "reset", NULL, "forget the job's position and state", .flag = &request.wants_reset},
+        {0, "once", NULL, "keep no memory, and publish everything or, if any stage fails, nothing",
+         .flag = &request.is_once},
+        {0, "group", "NAME", "share the topic's partitions with others that run this command",
+         .string = &request.job.group},
+        {0, "partitioned-by", "LIST", "with --group: the fields that choose a row's partition",
+         .string = &request.job.partitioned_by},
+        {0, "offsets-group", "NAME",
+         "the consumer group that lag monitors see (default: clpipe- and the folder's name)",
+         .string = &request.job.offsets_group},
+        {0, "commit-topic", "TOPIC", "where the commit records go (default: _clpipe_commits)",
+         .string = &request.job.ledger},
+        {0, "patience", "TIME", "how long a foreign filter may keep a barrier (default: 8s)",
+         .duration_ms = &request.job.patience_ms, .least = 1},
+        {0},
+    };
+    struct tool tool = {
+        .name = "cl-job",
+        .synopsis = "[options] DIR 'PIPELINE'\n       cl-job --once 'PIPELINE'\n"
+                    "       cl-job --status|--reset DIR",
+        .summary =
+            "Run a pipeline that goes on where it left off, and never loses or repeats a row.",
+        .example = "cl-job counts \"cl-read app.log | cl-agg -k level -s 'count(*) as n' |\n"
+                   "    cl-dedup -k level | cl-write -o counts.jsonl\"",
+        .options = options,
+        .shared_options = request.kafka.options,
+        .reads_no_records = true,
+    };
+    tool_start(&tool, argc, argv);
+    check_usage(&tool, &request);
+
+    struct error error;
+    if (!run(&tool, &request, &error))
+        tool_die(&tool, "%s", error.text);
+    return (int)tool_finish(&tool);
+}
