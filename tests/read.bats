@@ -175,7 +175,7 @@ refuses() {
     refuses '--ordered needs an end: give -e or --to' -t a --ordered
     refuses '--from is after --to' -t a --from 5 --to 3
     refuses "--to: \"soon\" is not an offset or a time such as 2025-01-31, '2025-01-31 14:00:00', -1h, today or yesterday" -t a --to soon
-    refuses '--from, --to, -p, --ordered and --skip-removed are for topics' --from 1 in
+    refuses '--from, --to, -p and --ordered are for topics' --from 1 in
     refuses '--format: cannot read "raw"; the formats are json, changelog' --format raw
 }
 

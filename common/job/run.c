@@ -23,6 +23,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -59,20 +60,28 @@ void run_start(struct run *run, const struct run_plan *plan)
     }
 }
 
-static void hang_up(struct run *run)
+/* Tells the stages to leave, and says whether all have. */
+static bool dismiss_members(struct run *run)
 {
-    for (size_t i = 0; i < run->member_count; i++)
-        link_release(&run->members[i]->link);
+    bool have_all_left = true;
+    for (size_t i = 0; i < run->member_count; i++) {
+        struct link *link = &run->members[i]->link;
+        shutdown(link->fd, SHUT_WR);
+        for (cJSON *message; (message = link_receive(link, false));)
+            cJSON_Delete(message);
+        have_all_left &= link->is_closed;
+    }
+    return have_all_left;
 }
 
 void run_release(struct run *run)
 {
-    hang_up(run);
     if (run->listener >= 0)
         close(run->listener);
     shell_release(&run->shell, !run->has_failed && run->plan.kind != RUN_SURVEY);
     relay_release(&run->relay);
     for (size_t i = 0; i < run->member_count; i++) {
+        link_release(&run->members[i]->link);
         cJSON_Delete(run->members[i]->hello);
         cJSON_Delete(run->members[i]->report);
         free(run->members[i]);
@@ -119,7 +128,6 @@ void run_fail(struct run *run)
     run->has_failed = true;
     run->phase = RUN_ENDING;
     run->deadline_ms = clock_steady_ms() + LEAVING_TIME_MS;
-    hang_up(run);
     relay_release(&run->relay);
 }
 
@@ -284,8 +292,10 @@ static struct excerpt describe_status(int status)
 
 static void watch_ending(struct run *run)
 {
-    bool has_exited = shell_has_exited(&run->shell);
-    if (!has_exited && !(run->has_failed && clock_steady_ms() >= run->deadline_ms))
+    /* A writer with a stand-in outlives the shell, and may yet have to abort. */
+    bool have_members_left = dismiss_members(run);
+    if (!(shell_has_exited(&run->shell) && have_members_left) &&
+        !(run->has_failed && clock_steady_ms() >= run->deadline_ms))
         return;
     run->phase = RUN_OVER;
     if (!run->has_failed && run->shell.status != 0)
@@ -306,8 +316,6 @@ void run_advance(struct run *run)
     accept_members(run);
     if (run->phase < RUN_ENDING)
         hear_members(run);
-    else
-        hang_up(run);
     tend_relay(run);
     if (run->phase < RUN_ENDING)
         run_take_next_step(run, has_exited);
