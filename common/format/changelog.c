@@ -50,28 +50,30 @@ static struct text text_or_none(const struct written_row *row)
     return row ? row->keyed.text : (struct text){0};
 }
 
-static void send_change(struct writer *writer, const struct written_row *old,
-                        const struct written_row *new)
+static void send_change(struct writer *writer, const struct written_row *old_row,
+                        const struct written_row *new_row)
 {
     struct buffer *lines = &writer->value;
     lines->size = 0;
-    line_write_change(lines, text_or_none(old), text_or_none(new));
+    line_write_change(lines, text_or_none(old_row), text_or_none(new_row));
     if (lines->size)
-        writer_send(writer, new ? new : old, (struct text){lines->data, lines->size - 1});
+        writer_send(writer, new_row ? new_row : old_row,
+                    (struct text){lines->data, lines->size - 1});
 }
 
 static enum verdict encode(struct writer *writer, const struct step *step, struct error *error)
 {
     (void)error;
-    const struct written_row *old = step->old;
-    const struct written_row *new = step->new;
+    const struct written_row *old_row = step->old_row;
+    const struct written_row *new_row = step->new_row;
     if (step->is_fact) {
-        writer_send(writer, new, new->keyed.text);
-    } else if (old && new && !text_equal(probe_key(&old->keyed.key), probe_key(&new->keyed.key))) {
-        send_change(writer, old, NULL);
-        send_change(writer, NULL, new);
+        writer_send(writer, new_row, new_row->keyed.text);
+    } else if (old_row && new_row &&
+               !text_equal(probe_key(&old_row->keyed.key), probe_key(&new_row->keyed.key))) {
+        send_change(writer, old_row, NULL);
+        send_change(writer, NULL, new_row);
     } else {
-        send_change(writer, old, new);
+        send_change(writer, old_row, new_row);
     }
     return VERDICT_APPLIED;
 }

@@ -17,14 +17,14 @@ static void send_half(struct writer *writer, const struct written_row *row, bool
 static enum verdict encode(struct writer *writer, const struct step *step, struct error *error)
 {
     (void)error;
-    const struct written_row *old = step->old;
-    const struct written_row *new = step->new;
-    if (old && new &&text_equal(old->keyed.text, new->keyed.text))
+    const struct written_row *old_row = step->old_row;
+    const struct written_row *new_row = step->new_row;
+    if (old_row && new_row && text_equal(old_row->keyed.text, new_row->keyed.text))
         return VERDICT_APPLIED;
-    if (old)
-        send_half(writer, old, false);
-    if (new)
-        send_half(writer, new, true);
+    if (old_row)
+        send_half(writer, old_row, false);
+    if (new_row)
+        send_half(writer, new_row, true);
     return VERDICT_APPLIED;
 }
 

@@ -142,7 +142,7 @@ enum verdict writer_upsert(struct writer *writer, const struct step *step, struc
     enum verdict verdict = VERDICT_APPLIED;
     if (has_seen_changes(writer))
         verdict = materializer_apply(writer->materializer, step, error);
-    const struct written_row *row = step->new;
+    const struct written_row *row = step->new_row;
     if (step->is_fact && verdict == VERDICT_APPLIED)
         writer_send(writer, row, row->keyed.text);
     return verdict;

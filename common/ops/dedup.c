@@ -82,13 +82,13 @@ static enum verdict apply_keyless(struct op *op, const struct step *step, struct
 {
     struct dedup *dedup = (struct dedup *)op;
     const struct emit_settings *emit = &dedup->stage.emitter.settings;
-    struct text old = text_of_half(step->old);
-    struct text new = text_of_half(step->new);
+    struct text old_row = text_of_half(step->old_row);
+    struct text new_row = text_of_half(step->new_row);
     if (emit->is_final || emit->every_ms) {
-        if (!live_rows_apply(&dedup->live, old, new, step->is_fact, !emit->is_final))
+        if (!live_rows_apply(&dedup->live, old_row, new_row, step->is_fact, !emit->is_final))
             return op_unmatched(error);
-    } else if (!old.data || !new.data || !key_rows_equal(old, new)) {
-        print_row(op, old, new);
+    } else if (!old_row.data || !new_row.data || !key_rows_equal(old_row, new_row)) {
+        print_row(op, old_row, new_row);
     }
     return VERDICT_APPLIED;
 }

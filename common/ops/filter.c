@@ -153,11 +153,11 @@ static enum verdict apply(struct op *op, const struct step *step, struct error *
     (void)error;
     const struct filter *filter = (const struct filter *)op;
     const struct filtered none = {0};
-    struct filtered old = step->old ? *(const struct filtered *)step->old : none;
-    struct filtered new = step->new ? *(const struct filtered *)step->new : none;
-    while (old.rows.size || new.rows.size)
-        line_write_change(&op->output->buffer, take_row(filter, &old.rows),
-                          take_row(filter, &new.rows));
+    struct filtered old_row = step->old_row ? *(const struct filtered *)step->old_row : none;
+    struct filtered new_row = step->new_row ? *(const struct filtered *)step->new_row : none;
+    while (old_row.rows.size || new_row.rows.size)
+        line_write_change(&op->output->buffer, take_row(filter, &old_row.rows),
+                          take_row(filter, &new_row.rows));
     return VERDICT_APPLIED;
 }
 

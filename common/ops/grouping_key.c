@@ -17,22 +17,23 @@ static void prefetch(struct op *op, const struct step *steps, size_t count)
 static enum verdict apply(struct agg *agg, const struct step *step, struct error *error)
 {
     struct groups *groups = &agg->groups;
-    const struct group_row *old = step->old;
-    const struct group_row *new = step->new;
-    uint32_t old_id = old ? keyspace_find(&groups->keyspace, &old->key) : NO_ID;
-    if (old && !old_id)
+    const struct group_row *old_row = step->old_row;
+    const struct group_row *new_row = step->new_row;
+    uint32_t old_id = old_row ? keyspace_find(&groups->keyspace, &old_row->key) : NO_ID;
+    if (old_row && !old_id)
         return op_unmatched(error);
-    uint32_t new_id = new ? keyspace_find_or_add(&groups->keyspace, &new->key, error) : NO_ID;
-    if (new && !new_id)
+    uint32_t new_id =
+        new_row ? keyspace_find_or_add(&groups->keyspace, &new_row->key, error) : NO_ID;
+    if (new_row && !new_id)
         return VERDICT_NEW_IS_BAD;
-    if (!old || !new || old_id == new_id)
-        return groups_update(groups, new ? new_id : old_id, step, no_span, error);
+    if (!old_row || !new_row || old_id == new_id)
+        return groups_update(groups, new_row ? new_id : old_id, step, no_span, error);
 
     enum verdict verdict =
-        groups_update(groups, old_id, &(struct step){.old = old}, no_span, error);
+        groups_update(groups, old_id, &(struct step){.old_row = old_row}, no_span, error);
     if (verdict != VERDICT_APPLIED)
         return verdict;
-    return groups_update(groups, new_id, &(struct step){.new = new}, no_span, error);
+    return groups_update(groups, new_id, &(struct step){.new_row = new_row}, no_span, error);
 }
 
 static bool print_group(void *groups, uint32_t id, struct error *error)
@@ -132,7 +133,7 @@ static void prefetch_with_ttl(struct op *op, const struct step *steps, size_t co
 static enum verdict apply_with_ttl(struct agg *agg, const struct step *step, struct error *error)
 {
     struct groups *groups = &agg->groups;
-    const struct group_row *row = step->new;
+    const struct group_row *row = step->new_row;
     uint32_t id = keyspace_find_or_add(&groups->keyspace, &row->key, error);
     struct mortal_group *group = (struct mortal_group *)groups_edit(groups, id);
     group->expiry_us = agg->now_us + agg->ttl_us;

@@ -150,7 +150,7 @@ static void absorb(struct agg *agg, uint32_t id, uint32_t other_id)
 static enum verdict apply(struct agg *agg, const struct step *step, struct error *error)
 {
     struct groups *groups = &agg->groups;
-    const struct group_row *row = step->new;
+    const struct group_row *row = step->new_row;
     struct neighbours neighbours = find_neighbours(agg, row);
     if (!check_open(agg, row, &neighbours, error))
         return VERDICT_NEW_IS_BAD;

@@ -79,10 +79,10 @@ static enum verdict apply_half(struct agg *agg, const struct step *half, struct 
     for (int64_t time_us = times.first_us; time_us <= times.last_us && verdict == VERDICT_APPLIED;
          time_us += agg->window.step_us) {
         bool is_shared = time_us >= shared.first_us && time_us <= shared.last_us;
-        if (is_shared && half->new)
+        if (is_shared && half->new_row)
             continue;
-        uint32_t id = half->old ? find_group(agg, time_us, &row->key)
-                                : find_or_add_group(agg, time_us, &row->key);
+        uint32_t id = half->old_row ? find_group(agg, time_us, &row->key)
+                                    : find_or_add_group(agg, time_us, &row->key);
         verdict = id ? groups_update(&agg->groups, id, is_shared ? whole : half,
                                      window_span(&agg->window, time_us), error)
                      : op_unmatched(error);
@@ -100,23 +100,23 @@ static bool check_open(const struct agg *agg, struct window_ends times, struct e
 static enum verdict apply(struct agg *agg, const struct step *step, struct error *error)
 {
     const struct window_ends none = {1, 0};
-    const struct group_row *old = step->old;
-    const struct group_row *new = step->new;
-    struct window_ends old_times = old ? times_of(agg, old) : none;
-    struct window_ends new_times = new ? times_of(agg, new) : none;
+    const struct group_row *old_row = step->old_row;
+    const struct group_row *new_row = step->new_row;
+    struct window_ends old_times = old_row ? times_of(agg, old_row) : none;
+    struct window_ends new_times = new_row ? times_of(agg, new_row) : none;
     if (!check_open(agg, old_times, error))
         return VERDICT_OLD_IS_BAD;
     if (!check_open(agg, new_times, error))
         return VERDICT_NEW_IS_BAD;
 
-    bool is_same_key = old && new &&probe_equal(&old->key, &new->key);
+    bool is_same_key = old_row && new_row && probe_equal(&old_row->key, &new_row->key);
     enum verdict verdict = VERDICT_APPLIED;
-    if (old)
-        verdict = apply_half(agg, &(struct step){.old = old}, old_times, step,
+    if (old_row)
+        verdict = apply_half(agg, &(struct step){.old_row = old_row}, old_times, step,
                              is_same_key ? new_times : none, error);
-    if (new &&verdict == VERDICT_APPLIED)
-        verdict = apply_half(agg, &(struct step){.new = new, .is_fact = step->is_fact}, new_times,
-                             step, is_same_key ? old_times : none, error);
+    if (new_row && verdict == VERDICT_APPLIED)
+        verdict = apply_half(agg, &(struct step){.new_row = new_row, .is_fact = step->is_fact},
+                             new_times, step, is_same_key ? old_times : none, error);
     return verdict;
 }
 

@@ -84,19 +84,20 @@ enum verdict groups_update(struct groups *groups, uint32_t id, const struct step
 {
     bool prints = !groups->emitter->settings.is_final;
     struct draft draft = prints ? groups_draft(groups, id, span) : (struct draft){0};
-    if (step->new)
-        keep_spelling(groups, id, step->new);
-    if (step->old && !retract_row(groups, id, step->old))
+    if (step->new_row)
+        keep_spelling(groups, id, step->new_row);
+    if (step->old_row && !retract_row(groups, id, step->old_row))
         return op_unmatched(error);
-    bool may_differ = (step->new &&add_row(groups, id, step->new, step->is_fact)) || step->old;
+    bool may_differ =
+        (step->new_row && add_row(groups, id, step->new_row, step->is_fact)) || step->old_row;
 
-    bool is_sure_to_differ = groups->plan->prints_row_count && !(step->old && step->new);
+    bool is_sure_to_differ = groups->plan->prints_row_count && !(step->old_row && step->new_row);
     if (prints && !may_differ)
         emitter_discard(groups->emitter, draft);
     else if (prints && !groups_print_change(groups, (struct emit_key){id, span.end_us}, &draft,
                                             span, is_sure_to_differ, error))
-        return step->new ? VERDICT_NEW_IS_BAD : VERDICT_OLD_IS_BAD;
-    if (!step->new &&groups_at(groups, id)->rows == 0)
+        return step->new_row ? VERDICT_NEW_IS_BAD : VERDICT_OLD_IS_BAD;
+    if (!step->new_row && groups_at(groups, id)->rows == 0)
         groups_remove(groups, id);
     return VERDICT_APPLIED;
 }

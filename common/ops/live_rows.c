@@ -20,26 +20,27 @@ static void drop(struct live_rows *live, uint32_t id)
     rowset_remove(&live->rows, id);
 }
 
-bool live_rows_apply(struct live_rows *live, struct text old, struct text new, bool is_fact,
+bool live_rows_apply(struct live_rows *live, struct text old_row, struct text new_row, bool is_fact,
                      bool has_drained)
 {
     struct rowset *rows = &live->rows;
-    uint32_t old_id = old.data ? rowset_find(rows, rowset_hash(old)) : NO_ID;
-    if (old.data && !old_id && !has_drained)
+    uint32_t old_id = old_row.data ? rowset_find(rows, rowset_hash(old_row)) : NO_ID;
+    if (old_row.data && !old_id && !has_drained)
         return false;
-    if (old.data && new.data && text_equal(old, new))
+    if (old_row.data && new_row.data && text_equal(old_row, new_row))
         return true;
     if (old_id)
         old_id = rowset_claim(rows, old_id);
-    const struct live_row *old_row = slab_at(rows->table.slab, old_id);
-    bool has_drained_ancestor = old_id ? old_row->has_drained_ancestor : old.data != NULL;
+    const struct live_row *old_slot = slab_at(rows->table.slab, old_id);
+    bool has_drained_ancestor = old_id ? old_slot->has_drained_ancestor : old_row.data != NULL;
 
-    if (new.data || has_drained_ancestor) {
-        uint32_t id = new.data && !is_fact ? rowset_add(rows, rowset_hash(new))
-                                           : rowset_add_fact(rows, new.data ? new : old);
+    if (new_row.data || has_drained_ancestor) {
+        uint32_t id = new_row.data && !is_fact
+                          ? rowset_add(rows, rowset_hash(new_row))
+                          : rowset_add_fact(rows, new_row.data ? new_row : old_row);
         struct live_row *row = slab_edit(rows->table.slab, id);
         row->has_drained_ancestor = has_drained_ancestor;
-        row->is_deleted = !new.data;
+        row->is_deleted = !new_row.data;
         struct list *order = slab_edit(live->order, SINGLE_ID);
         list_insert_after(live->list, order, old_id ? old_id : order->last, id);
     }

@@ -101,16 +101,17 @@ static NEVER_INLINE struct text update_rows(struct materializer *materializer,
                                             const struct step *step)
 {
     struct rowset *rows = &materializer->rows;
-    const struct keyed_row *old = step->old;
-    const struct keyed_row *new = step->new;
+    const struct keyed_row *old_row = step->old_row;
+    const struct keyed_row *new_row = step->new_row;
     if (!slot->rows.first)
         append_row(materializer, slot, shown, slot->is_only_row_a_fact);
-    if (old)
-        drop_row(materializer, slot, rowset_claim(rows, rowset_find(rows, rowset_hash(old->text))));
+    if (old_row)
+        drop_row(materializer, slot,
+                 rowset_claim(rows, rowset_find(rows, rowset_hash(old_row->text))));
     if (step->is_fact && slot->fact)
         drop_row(materializer, slot, slot->fact);
-    if (new)
-        append_row(materializer, slot, new->text, step->is_fact);
+    if (new_row)
+        append_row(materializer, slot, new_row->text, step->is_fact);
 
     uint32_t newest = slot->rows.last;
     struct text row = copy_out(&materializer->after, rowset_text(rows, newest));
@@ -125,15 +126,15 @@ static NEVER_INLINE struct text update_rows(struct materializer *materializer,
 static void update_key(struct materializer *materializer, uint32_t id, const struct step *step)
 {
     struct key_slot *slot = slab_edit(materializer->keyspace.table.slab, id);
-    const struct keyed_row *new = step->new;
+    const struct keyed_row *new_row = step->new_row;
     struct key_change change = {.cause = step_latest(step), .id = id};
     if (!blob_is_empty(&slot->shown))
         change.before =
             copy_out(&materializer->before, blob_text(materializer->store, &slot->shown));
 
-    bool replaces_only_row = step->old || (step->is_fact && slot->is_only_row_a_fact);
+    bool replaces_only_row = step->old_row || (step->is_fact && slot->is_only_row_a_fact);
     if (!change.before.data || (!slot->rows.first && replaces_only_row)) {
-        change.after = new ? new->text : (struct text){0};
+        change.after = new_row ? new_row->text : (struct text){0};
         slot->is_only_row_a_fact = step->is_fact;
     } else {
         change.after = update_rows(materializer, slot, change.before, step);
@@ -161,20 +162,20 @@ enum verdict materializer_apply(struct materializer *materializer, const struct 
                                 struct error *error)
 {
     struct keyspace *keyspace = &materializer->keyspace;
-    const struct keyed_row *old = step->old;
-    const struct keyed_row *new = step->new;
-    uint32_t old_id = old ? keyspace_find(keyspace, &old->key) : NO_ID;
-    if (old && !(old_id && has_row(materializer, old_id, old->text)))
+    const struct keyed_row *old_row = step->old_row;
+    const struct keyed_row *new_row = step->new_row;
+    uint32_t old_id = old_row ? keyspace_find(keyspace, &old_row->key) : NO_ID;
+    if (old_row && !(old_id && has_row(materializer, old_id, old_row->text)))
         return op_unmatched(error);
-    uint32_t new_id = new ? keyspace_find_or_add(keyspace, &new->key, error) : NO_ID;
-    if (new && !new_id)
+    uint32_t new_id = new_row ? keyspace_find_or_add(keyspace, &new_row->key, error) : NO_ID;
+    if (new_row && !new_id)
         return VERDICT_NEW_IS_BAD;
 
-    if (old && new &&old_id != new_id) {
-        update_key(materializer, old_id, &(struct step){.old = old});
-        update_key(materializer, new_id, &(struct step){.new = new});
-    } else if (!old || !new || !text_equal(old->text, new->text)) {
-        update_key(materializer, new ? new_id : old_id, step);
+    if (old_row && new_row && old_id != new_id) {
+        update_key(materializer, old_id, &(struct step){.old_row = old_row});
+        update_key(materializer, new_id, &(struct step){.new_row = new_row});
+    } else if (!old_row || !new_row || !text_equal(old_row->text, new_row->text)) {
+        update_key(materializer, new_row ? new_id : old_id, step);
     }
     return VERDICT_APPLIED;
 }

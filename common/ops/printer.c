@@ -65,7 +65,8 @@ static struct text text_or_none(const struct text *prepared)
 static enum verdict apply(struct op *op, const struct step *step, struct error *error)
 {
     (void)error;
-    line_write_change(&op->output->buffer, text_or_none(step->old), text_or_none(step->new));
+    line_write_change(&op->output->buffer, text_or_none(step->old_row),
+                      text_or_none(step->new_row));
     return VERDICT_APPLIED;
 }
 

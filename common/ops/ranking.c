@@ -65,12 +65,12 @@ void ranking_prefetch(const struct ranking *ranking, const struct step *steps, s
     uint32_t ids[OP_MOST_STEPS];
     size_t old_count = 0;
     for (size_t i = 0; hash_index_is_large(rows->index) && i < count; i++) {
-        const struct ranked_row *old = steps[i].old;
-        const struct ranked_row *new = steps[i].new;
-        if (old)
-            hashes[old_count++] = old->row.hash;
-        if (new)
-            hash_index_prefetch(rows->index, new->row.hash);
+        const struct ranked_row *old_row = steps[i].old_row;
+        const struct ranked_row *new_row = steps[i].new_row;
+        if (old_row)
+            hashes[old_count++] = old_row->row.hash;
+        if (new_row)
+            hash_index_prefetch(rows->index, new_row->row.hash);
     }
     if (old_count)
         table_prefetch(rows, hashes, old_count, ids);
@@ -222,26 +222,28 @@ static void retract(struct ranking *ranking, uint32_t board_id, uint32_t id,
 
 enum verdict ranking_apply(struct ranking *ranking, const struct step *step, struct error *error)
 {
-    const struct ranked_row *old = step->old;
-    const struct ranked_row *new = step->new;
-    uint32_t match = old ? rowset_find(&ranking->rows, old->row) : NO_ID;
-    if (old && !match)
+    const struct ranked_row *old_row = step->old_row;
+    const struct ranked_row *new_row = step->new_row;
+    uint32_t match = old_row ? rowset_find(&ranking->rows, old_row->row) : NO_ID;
+    if (old_row && !match)
         return op_unmatched(error);
-    uint32_t new_board = new ? keyspace_find_or_add(&ranking->keyspace, &new->key, error) : NO_ID;
-    if (new && !new_board)
+    uint32_t new_board =
+        new_row ? keyspace_find_or_add(&ranking->keyspace, &new_row->key, error) : NO_ID;
+    if (new_row && !new_board)
         return VERDICT_NEW_IS_BAD;
 
     if (step->is_fact) {
-        insert_fact(ranking, new_board, new);
-    } else if (!old) {
-        insert(ranking, new_board, new, false);
-    } else if (!new || !probe_equal(&old->key, &new->key)) {
-        retract(ranking, keyspace_find(&ranking->keyspace, &old->key),
+        insert_fact(ranking, new_board, new_row);
+    } else if (!old_row) {
+        insert(ranking, new_board, new_row, false);
+    } else if (!new_row || !probe_equal(&old_row->key, &new_row->key)) {
+        retract(ranking, keyspace_find(&ranking->keyspace, &old_row->key),
                 rowset_claim(&ranking->rows, match), NULL);
-        if (new)
-            insert(ranking, new_board, new, false);
-    } else if (old->row.hash != new->row.hash || !text_equal(old->row.text, new->row.text)) {
-        retract(ranking, new_board, rowset_claim(&ranking->rows, match), new);
+        if (new_row)
+            insert(ranking, new_board, new_row, false);
+    } else if (old_row->row.hash != new_row->row.hash ||
+               !text_equal(old_row->row.text, new_row->row.text)) {
+        retract(ranking, new_board, rowset_claim(&ranking->rows, match), new_row);
     }
     return VERDICT_APPLIED;
 }

@@ -30,11 +30,12 @@ static void print_seat(struct ranking *ranking, uint32_t board_id, uint32_t seat
     draft_row(ranking, &draft, DRAFT_BEFORE, before, seat);
     draft_row(ranking, &draft, DRAFT_AFTER, after, seat);
     /* Rows that sort apart differ, unless the rank overwrites what they differ in. */
-    const struct contender *old = contender_at(ranking, before);
-    const struct contender *new = contender_at(ranking, after);
-    bool is_sure_to_differ = !old->has_rank_field && !new->has_rank_field &&
-                             !ranking->emitter->op->scope.volatile_function &&blob_compare(
-                                 ranking->emitter->op->store, &old->order, &new->order) != 0;
+    const struct contender *old_row = contender_at(ranking, before);
+    const struct contender *new_row = contender_at(ranking, after);
+    bool is_sure_to_differ =
+        !old_row->has_rank_field && !new_row->has_rank_field &&
+        !ranking->emitter->op->scope.volatile_function &&
+        blob_compare(ranking->emitter->op->store, &old_row->order, &new_row->order) != 0;
     emitter_commit(ranking->emitter, (struct emit_key){board_id, seat}, draft, is_sure_to_differ);
     output_spill(ranking->emitter->op->output);
 }

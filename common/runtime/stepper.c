@@ -16,11 +16,11 @@ static bool reject(struct stepper *stepper, const struct record *record)
 static NEVER_INLINE bool salvage(struct stepper *stepper, struct step step, enum verdict verdict)
 {
     while (verdict == VERDICT_OLD_IS_BAD || verdict == VERDICT_NEW_IS_BAD) {
-        const void **bad = verdict == VERDICT_OLD_IS_BAD ? &step.old : &step.new;
+        const void **bad = verdict == VERDICT_OLD_IS_BAD ? &step.old_row : &step.new_row;
         if (!reject(stepper, record_of_prepared(*bad)))
             return false;
         *bad = NULL;
-        if (!step.old && !step.new)
+        if (!step.old_row && !step.new_row)
             return true;
         verdict = stepper->op->apply(stepper->op, &step, stepper->error);
     }
@@ -58,14 +58,14 @@ static inline const void *take_waiting(struct stepper *stepper)
 
 static inline bool gather_waiting_alone(struct stepper *stepper)
 {
-    return !stepper->waiting || gather(stepper, (struct step){.old = take_waiting(stepper)});
+    return !stepper->waiting || gather(stepper, (struct step){.old_row = take_waiting(stepper)});
 }
 
 static inline bool take_row(struct stepper *stepper, const struct record *record)
 {
     const void *row = record_prepared(record);
     if (record->kind == LINE_UPDATE_NEW)
-        return gather(stepper, (struct step){.old = take_waiting(stepper), .new = row});
+        return gather(stepper, (struct step){.old_row = take_waiting(stepper), .new_row = row});
     if (!gather_waiting_alone(stepper))
         return false;
     if (record->kind == LINE_UPDATE_OLD) {
@@ -73,8 +73,8 @@ static inline bool take_row(struct stepper *stepper, const struct record *record
         return true;
     }
     if (record->kind == LINE_DELETE)
-        return gather(stepper, (struct step){.old = row});
-    return gather(stepper, (struct step){.new = row, .is_fact = record->kind == LINE_FACT});
+        return gather(stepper, (struct step){.old_row = row});
+    return gather(stepper, (struct step){.new_row = row, .is_fact = record->kind == LINE_FACT});
 }
 
 static bool take_printed(struct stepper *stepper, struct text printed)

@@ -29,31 +29,31 @@ static enum prepare_result prepare(const struct preparer *preparer, const struct
 static enum verdict apply(struct op *op, const struct step *step, struct error *error)
 {
     struct check *check = (struct check *)op;
-    const struct checked_row *old = step->old;
-    const struct checked_row *new = step->new;
-    if (old && !new && old->kind == LINE_UPDATE_OLD) {
+    const struct checked_row *old_row = step->old_row;
+    const struct checked_row *new_row = step->new_row;
+    if (old_row && !new_row && old_row->kind == LINE_UPDATE_OLD) {
         error_set(error, "this -U is not followed by its +U");
         return VERDICT_OLD_IS_BAD;
     }
-    if (new && !old &&new->kind == LINE_UPDATE_NEW && !check->awaits_other_half) {
+    if (new_row && !old_row && new_row->kind == LINE_UPDATE_NEW && !check->awaits_other_half) {
         error_set(error, "this +U does not follow a -U");
         return VERDICT_NEW_IS_BAD;
     }
     check->awaits_other_half = false;
 
-    if (old) {
-        uint32_t newest = rowset_find(&check->rows, old->row);
+    if (old_row) {
+        uint32_t newest = rowset_find(&check->rows, old_row->row);
         if (!newest) {
-            check->awaits_other_half = new != NULL;
+            check->awaits_other_half = new_row != NULL;
             return op_unmatched(error);
         }
         rowset_remove(&check->rows, rowset_claim(&check->rows, newest));
-        check->counts[old->kind]++;
+        check->counts[old_row->kind]++;
     }
-    if (new) {
+    if (new_row) {
         if (!step->is_fact)
-            rowset_add(&check->rows, new->row);
-        check->counts[new->kind]++;
+            rowset_add(&check->rows, new_row->row);
+        check->counts[new_row->kind]++;
     }
     return VERDICT_APPLIED;
 }

@@ -49,14 +49,14 @@ static field_set differences(const struct row_sketch *a, const struct row_sketch
     return fields;
 }
 
-void guess_see(struct guess *guess, struct text old, struct text new)
+void guess_see(struct guess *guess, struct text old_row, struct text new_row)
 {
-    if (!old.data && guess->insert_count < GUESS_MOST_INSERTS) {
-        guess->starts_with_window = text_starts_with(new, TEXT("{\"window_"));
-        guess->inserts[guess->insert_count++] = sketch_of(new);
-    } else if (old.data && guess->update_count < MOST_UPDATES) {
-        struct row_sketch before = sketch_of(old);
-        struct row_sketch after = sketch_of(new);
+    if (!old_row.data && guess->insert_count < GUESS_MOST_INSERTS) {
+        guess->starts_with_window = text_starts_with(new_row, TEXT("{\"window_"));
+        guess->inserts[guess->insert_count++] = sketch_of(new_row);
+    } else if (old_row.data && guess->update_count < MOST_UPDATES) {
+        struct row_sketch before = sketch_of(old_row);
+        struct row_sketch after = sketch_of(new_row);
         guess->changed |= differences(&before, &after);
         guess->update_count++;
     }

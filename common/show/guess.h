@@ -37,7 +37,7 @@ struct guess {
 };
 
 /* Takes in an update, or an insert if `old` is no text. Only the early ones cost any time. */
-void guess_see(struct guess *guess, struct text old, struct text new);
+void guess_see(struct guess *guess, struct text old_row, struct text new_row);
 
 struct sort_plan guess_plan(const struct guess *guess);
 

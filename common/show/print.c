@@ -53,10 +53,10 @@ static enum prepare_result prepare(const struct preparer *preparer, const struct
 static enum verdict apply(struct op *op, const struct step *step, struct error *error)
 {
     (void)error;
-    if (step->old)
-        buffer_append_padded(&op->output->buffer, *(const struct text *)step->old);
-    if (step->new)
-        buffer_append_padded(&op->output->buffer, *(const struct text *)step->new);
+    if (step->old_row)
+        buffer_append_padded(&op->output->buffer, *(const struct text *)step->old_row);
+    if (step->new_row)
+        buffer_append_padded(&op->output->buffer, *(const struct text *)step->new_row);
     return VERDICT_APPLIED;
 }
 

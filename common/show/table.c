@@ -170,10 +170,10 @@ static void prefetch_keyless(struct op *op, const struct step *steps, size_t cou
     uint32_t hashes[OP_MOST_STEPS] = {0};
     size_t old_count = 0;
     for (const struct step *step = steps; step < steps + count; step++) {
-        if (step->old)
-            hashes[old_count++] = hashed(step->old).hash;
-        if (step->new)
-            hash_index_prefetch(rows->index, hashed(step->new).hash);
+        if (step->old_row)
+            hashes[old_count++] = hashed(step->old_row).hash;
+        if (step->new_row)
+            hash_index_prefetch(rows->index, hashed(step->new_row).hash);
     }
     uint32_t ids[OP_MOST_STEPS];
     table_prefetch(rows, hashes, old_count, ids);
@@ -182,18 +182,19 @@ static void prefetch_keyless(struct op *op, const struct step *steps, size_t cou
 }
 
 /* `old` may be NULL. Its slot, just freed, is the next one handed out: the row keeps its id. */
-static void add_change(struct live_table *table, const struct table_row *old, uint32_t old_id,
-                       const struct table_row *new)
+static void add_change(struct live_table *table, const struct table_row *old_row, uint32_t old_id,
+                       const struct table_row *new_row)
 {
-    uint32_t id = rowset_add(&table->rows, hashed(new));
-    assert(!old || id == old_id);
+    uint32_t id = rowset_add(&table->rows, hashed(new_row));
+    assert(!old_row || id == old_id);
     struct text order = {0};
     if (table->order.count) {
-        order = probe_key(&new->order);
+        order = probe_key(&new_row->order);
     } else {
-        guess_see(&table->guess, old ? old->keyed.text : (struct text){0}, new->keyed.text);
-        if (!old)
-            order = planned_order(table, new->keyed.text);
+        guess_see(&table->guess, old_row ? old_row->keyed.text : (struct text){0},
+                  new_row->keyed.text);
+        if (!old_row)
+            order = planned_order(table, new_row->keyed.text);
     }
     lineup_set(&table->lineup, id, order, table->view.frame_number);
 }
@@ -203,17 +204,17 @@ static enum verdict apply_keyless(struct op *op, const struct step *step, struct
     struct live_table *table = (struct live_table *)op;
     view_count(&table->view, step);
     uint32_t old_id = NO_ID;
-    if (step->old) {
-        uint32_t newest = rowset_find(&table->rows, hashed(step->old));
+    if (step->old_row) {
+        uint32_t newest = rowset_find(&table->rows, hashed(step->old_row));
         if (!newest)
             return op_unmatched(error);
         old_id = rowset_claim(&table->rows, newest);
         rowset_remove(&table->rows, old_id);
     }
     if (step->is_fact)
-        add_fact(table, step->new);
-    else if (step->new)
-        add_change(table, step->old, old_id, step->new);
+        add_fact(table, step->new_row);
+    else if (step->new_row)
+        add_change(table, step->old_row, old_id, step->new_row);
     else
         lineup_remove(&table->lineup, old_id);
     return VERDICT_APPLIED;

@@ -38,5 +38,5 @@ void view_release(struct view *view);
 
 static inline void view_count(struct view *view, const struct step *step)
 {
-    view->record_count += (step->old != NULL) + (step->new != NULL);
+    view->record_count += (step->old_row != NULL) + (step->new_row != NULL);
 }

@@ -5,15 +5,15 @@
 
 /* The rows are what `prepare` made of them. */
 struct step {
-    const void *old; /* taken back; NULL for an insert */
-    const void *new; /* NULL for a delete */
-    bool is_fact;    /* the new row will never be taken back */
+    const void *old_row; /* taken back; NULL for an insert */
+    const void *new_row; /* NULL for a delete */
+    bool is_fact;        /* the new row will never be taken back */
 };
 
 /* The new row, or else the old one. */
 static inline const void *step_latest(const struct step *step)
 {
-    return step->new ? step->new : step->old;
+    return step->new_row ? step->new_row : step->old_row;
 }
 
 enum verdict {
