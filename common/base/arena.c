@@ -1,5 +1,7 @@
 #include "base/arena.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -59,4 +61,27 @@ void arena_release(struct arena *arena)
 {
     free_blocks(arena->blocks);
     *arena = (struct arena){0};
+}
+
+/* The room doubles at each power of two. */
+void *arena_grow_array(struct arena *arena, void *array, size_t count, size_t item_size)
+{
+    if (count & (count - 1))
+        return array;
+    void *grown = arena_alloc(arena, (count ? 2 * count : 1) * item_size);
+    return count ? memcpy(grown, array, count * item_size) : grown;
+}
+
+const char *arena_printf(struct arena *arena, const char *format, ...)
+{
+    char *printed;
+    va_list arguments;
+    va_start(arguments, format);
+    int size = vasprintf(&printed, format, arguments);
+    va_end(arguments);
+    if (size < 0)
+        memory_exhausted();
+    struct text copy = arena_copy(arena, (struct text){printed, (size_t)size});
+    free(printed);
+    return copy.data;
 }

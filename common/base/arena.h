@@ -19,6 +19,11 @@ void arena_release(struct arena *arena);
 /* Frees what was allocated since `mark`, an earlier copy of the arena, for use again. */
 void arena_rewind(struct arena *arena, struct arena mark);
 
+const char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
+
+/* Returns `array` with room for one item after its `count`. It must only ever grow this way. */
+void *arena_grow_array(struct arena *arena, void *array, size_t count, size_t item_size);
+
 /* Not zeroed; aligned for pointers and 64-bit numbers. */
 static inline void *arena_alloc(struct arena *arena, size_t size)
 {

@@ -3,12 +3,11 @@
 #include <ctype.h>
 
 static const struct function *const families[] = {
-    arithmetic_functions, array_functions,       cast_functions,
-    comparison_functions, conditional_functions, encoding_functions,
-    json_functions,       letter_case_functions, like_functions,
-    math_functions,       object_functions,      regex_functions,
-    search_functions,     string_functions,      time_conversion_functions,
-    time_functions,       url_functions,
+    arithmetic_functions,      array_functions,    cast_functions,     comparison_functions,
+    conditional_functions,     declared_functions, encoding_functions, json_functions,
+    letter_case_functions,     like_functions,     math_functions,     object_functions,
+    quotient_functions,        regex_functions,    search_functions,   string_functions,
+    time_conversion_functions, time_functions,     url_functions,
 };
 
 /* The tools bind these before the compiler sees them, wherever they make sense. */

@@ -42,15 +42,8 @@ struct syntax *grammar_call(struct parser *parser, const char *name, struct synt
 
 void grammar_add(struct parser *parser, struct syntax *call, struct syntax *argument)
 {
-    /* The room doubles at each power of two. */
-    size_t count = call->argument_count;
-    if ((count & (count - 1)) == 0) {
-        struct syntax **grown =
-            arena_alloc(parser->arena, (count ? 2 * count : 1) * sizeof(struct syntax *));
-        for (size_t i = 0; i < count; i++)
-            grown[i] = call->arguments[i];
-        call->arguments = grown;
-    }
+    call->arguments = arena_grow_array(parser->arena, call->arguments, call->argument_count,
+                                       sizeof(struct syntax *));
     call->arguments[call->argument_count++] = argument;
     grammar_finish(parser, call);
 

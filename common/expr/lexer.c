@@ -140,3 +140,40 @@ bool token_is(struct token token, const char *spelling)
            strncasecmp(token.text.data, spelling, token.text.size) == 0 &&
            spelling[token.text.size] == '\0';
 }
+
+static void write_quoted(struct buffer *out, struct text text, char quote)
+{
+    buffer_append_byte(out, quote);
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] == quote)
+            buffer_append_byte(out, quote);
+        buffer_append_byte(out, text.data[i]);
+    }
+    buffer_append_byte(out, quote);
+}
+
+void lexer_write_string(struct buffer *out, struct text text)
+{
+    write_quoted(out, text, '\'');
+}
+
+void lexer_write_name(struct buffer *out, const char *name)
+{
+    /* The words that the grammar may take for something else where an operand starts. */
+    static const char *const keywords[] = {
+        "and",       "array",        "asymmetric",   "both",
+        "case",      "current_date", "current_time", "current_timestamp",
+        "distinct",  "false",        "from",         "interval",
+        "key",       "leading",      "localtime",    "localtimestamp",
+        "map",       "not",          "null",         "or",
+        "symmetric", "trailing",     "true",         "when",
+    };
+    struct token token = lexer_next(name);
+    bool is_bare = token.kind == TOKEN_WORD && token.text.size == strlen(name);
+    for (size_t i = 0; i < COUNT_OF(keywords); i++)
+        is_bare &= !token_is(token, keywords[i]);
+    if (is_bare)
+        buffer_append(out, token.text);
+    else
+        write_quoted(out, text_of(name), '`');
+}

@@ -1,7 +1,7 @@
 /* The tokens of Flink SQL. No word is a keyword here: the parser decides by where it stands. */
 #pragma once
 
-#include "base/text.h"
+#include "base/buffer.h"
 
 enum token_kind {
     TOKEN_END,
@@ -25,3 +25,7 @@ struct token lexer_next(const char *at);
 
 /* Whether it is this symbol or, in any case, this word. */
 bool token_is(struct token token, const char *spelling);
+
+/* These append the token that spells the text. A name gets backticks only where it needs them. */
+void lexer_write_string(struct buffer *out, struct text text);
+void lexer_write_name(struct buffer *out, const char *name);
