@@ -1,0 +1,110 @@
+/* Stages as command lines. */
+#include <inttypes.h>
+
+#include "sql/connector.h"
+#include "sql/job.h"
+
+struct stage_writer {
+    struct planner *planner;
+    const struct sql_stage *stage;
+    struct pipeline *pipeline;
+    struct buffer value; /* of the flag being made */
+};
+
+static void put_term(struct stage_writer *writer, const struct term *term)
+{
+    struct parser *parser = writer->planner->parser;
+    const struct sql_stage *stage = writer->stage;
+    if (term->traits & TRAIT_WINDOW)
+        parser_fail(parser, stage->at,
+                    "HOP, CUMULATE and SESSION give their bounds only to a query that has both "
+                    "window_start and window_end in GROUP BY");
+    if (term->traits && stage->reads_changes)
+        parser_fail(parser, stage->at,
+                    "a clock or a random value on rows that change is not supported: they could "
+                    "not be taken back");
+    if (writer->value.size)
+        buffer_append(&writer->value, TEXT(", "));
+    term_print(&writer->value, term, stage);
+}
+
+static void add_flag(struct stage_writer *writer, const char *flag)
+{
+    if (writer->value.size > TERM_MAX_TEXT_SIZE)
+        parser_fail(writer->planner->parser, writer->stage->at,
+                    "the query's expressions are past the limit of %d bytes", TERM_MAX_TEXT_SIZE);
+    if (writer->value.size)
+        pipeline_add_option(writer->pipeline, flag,
+                            arena_copy(writer->planner->arena, buffer_text(&writer->value)).data);
+    writer->value.size = 0;
+}
+
+static void add_term(struct stage_writer *writer, const char *flag, const struct term *term)
+{
+    if (term)
+        put_term(writer, term);
+    add_flag(writer, flag);
+}
+
+static void add_fields(struct stage_writer *writer, const char *flag,
+                       const struct sql_fields *fields)
+{
+    for (size_t i = 0; i < fields->count; i++) {
+        const struct sql_field *field = fields->items[i];
+        if (!field->is_used || !field->term)
+            continue;
+        put_term(writer, field->term);
+        const struct sql_field *read = field->term->field;
+        if (field->name &&
+            (!read || read->stage == field->stage || strcmp(read->name, field->name) != 0)) {
+            buffer_append(&writer->value, TEXT(" as "));
+            lexer_write_name(&writer->value, field->name);
+        }
+    }
+    add_flag(writer, flag);
+}
+
+static void add_ranking(struct stage_writer *writer)
+{
+    const struct sql_stage *stage = writer->stage;
+    for (const struct sort_key *key = stage->order; key < stage->order + stage->order_count;
+         key++) {
+        put_term(writer, key->term);
+        if (key->is_descending)
+            buffer_append(&writer->value, TEXT(" desc"));
+        if (key->is_descending == key->nulls_first)
+            buffer_append(&writer->value,
+                          key->nulls_first ? TEXT(" nulls first") : TEXT(" nulls last"));
+    }
+    add_flag(writer, "-o");
+    if (!stage->limit)
+        parser_fail(writer->planner->parser, stage->at,
+                    "ROW_NUMBER() needs an outer query with a condition such as WHERE rank <= 10");
+    buffer_printf(&writer->value, "%" PRId64, stage->limit);
+    add_flag(writer, "-n");
+    const struct sql_field *rank = stage->outputs.items[0];
+    pipeline_add_option(writer->pipeline, "-r", rank->is_used ? rank->name : NULL);
+    if (stage->prefers_last)
+        pipeline_add(writer->pipeline, "--last");
+}
+
+void job_add_stages(struct planner *planner, const struct sql_stage *stage,
+                    struct pipeline *pipeline)
+{
+    static const char *const tools[] = {
+        [STAGE_FILTER] = "cl-filter", [STAGE_AGG] = "cl-agg", [STAGE_TOPN] = "cl-topn"};
+    if (stage->input)
+        job_add_stages(planner, stage->input, pipeline);
+    struct stage_writer writer = {planner, stage, pipeline, {0}};
+    connector_start_tool(planner, pipeline, tools[stage->kind]);
+    add_term(&writer, "-w", stage->where);
+    add_term(&writer, "--window", stage->window);
+    add_fields(&writer, "-k", &stage->keys);
+    add_fields(&writer, "-s", &stage->outputs);
+    if (stage->kind == STAGE_TOPN)
+        add_ranking(&writer);
+    if (stage->is_final)
+        pipeline_add(pipeline, "--final");
+    pipeline_add_files(pipeline);
+    buffer_release(&writer.value);
+}

@@ -1,0 +1,116 @@
+#include "sql/pipeline.h"
+
+enum {
+    LINE_WIDTH = 100
+};
+
+void pipeline_start_command(struct pipeline *pipeline, const char *tool)
+{
+    pipeline->commands = arena_grow_array(pipeline->arena, pipeline->commands, pipeline->count,
+                                          sizeof *pipeline->commands);
+    pipeline->commands[pipeline->count++] = (struct command){0};
+    pipeline_add(pipeline, tool);
+}
+
+void pipeline_add(struct pipeline *pipeline, const char *word)
+{
+    struct command *command = &pipeline->commands[pipeline->count - 1];
+    command->words = arena_grow_array(pipeline->arena, command->words, command->count, sizeof word);
+    command->words[command->count++] = word;
+}
+
+void pipeline_add_option(struct pipeline *pipeline, const char *flag, const char *value)
+{
+    if (!value)
+        return;
+    pipeline_add(pipeline, flag);
+    pipeline_add(pipeline, value);
+}
+
+void pipeline_add_files(struct pipeline *pipeline)
+{
+    for (size_t i = 0; i < pipeline->file_count; i++)
+        pipeline_add(pipeline, pipeline->files[i]);
+    pipeline->file_count = 0;
+}
+
+static void print_word(struct buffer *out, const char *word)
+{
+    static const char plain[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-.,:/=@+";
+    if (*word && !word[strspn(word, plain)]) {
+        buffer_append(out, text_of(word));
+    } else if (strchr(word, '\'') && !strpbrk(word, "$`\"\\!")) {
+        buffer_printf(out, "\"%s\"", word);
+    } else {
+        buffer_append_byte(out, '\'');
+        for (const char *at = word; *at; at++)
+            buffer_append(out, *at == '\'' ? TEXT("'\\''") : (struct text){at, 1});
+        buffer_append_byte(out, '\'');
+    }
+}
+
+/* A long command breaks before a flag that has a value. */
+static void print_command(struct buffer *out, const struct command *command)
+{
+    size_t line_start = out->size;
+    print_word(out, command->words[0]);
+    for (size_t i = 1; i < command->count; i++) {
+        const char *word = command->words[i];
+        bool has_value =
+            word[0] == '-' && i + 1 < command->count && command->words[i + 1][0] != '-';
+        if (i > 1 && has_value &&
+            out->size - line_start + strlen(word) + strlen(command->words[i + 1]) > LINE_WIDTH) {
+            buffer_append(out, TEXT(" \\\n   "));
+            line_start = out->size;
+        }
+        buffer_append_byte(out, ' ');
+        print_word(out, word);
+    }
+    if (command->secrets.variable)
+        buffer_printf(out, " -F \"$%s\"", command->secrets.variable);
+}
+
+void pipeline_print_commands(struct buffer *out, const struct pipeline *pipeline)
+{
+    for (size_t i = 0; i < pipeline->count; i++) {
+        buffer_append(out, i ? TEXT(" |\n  ") : TEXT(""));
+        print_command(out, &pipeline->commands[i]);
+    }
+    buffer_append_byte(out, '\0');
+    out->size--;
+}
+
+static void print_line(struct buffer *out, const char *start, const char *word)
+{
+    if (!word)
+        return;
+    buffer_append(out, text_of(start));
+    print_word(out, word);
+    buffer_append_byte(out, '\n');
+}
+
+void pipeline_print(struct buffer *out, const struct pipeline *pipeline)
+{
+    for (size_t i = 0; i < pipeline->count; i++) {
+        struct secrets secrets = pipeline->commands[i].secrets;
+        if (secrets.variable)
+            buffer_printf(out, "# Export %s as the path of a file that sets%s.\n", secrets.variable,
+                          secrets.names);
+    }
+    print_line(out, "export CL_TZ=", pipeline->zone);
+    print_line(out, "mkdir -p ", pipeline->directory);
+
+    struct buffer commands = {0};
+    pipeline_print_commands(&commands, pipeline);
+    if (pipeline->job_path) {
+        buffer_append(out, TEXT("cl-job "));
+        print_word(out, pipeline->job_path);
+        buffer_append_byte(out, ' ');
+        print_word(out, commands.data);
+    } else {
+        buffer_append(out, buffer_text(&commands));
+    }
+    buffer_append(out, pipeline->discards_output ? TEXT(" >/dev/null\n") : TEXT("\n"));
+    buffer_release(&commands);
+}

@@ -1,0 +1,51 @@
+/* Commands joined by pipes: as words to run, and as text for a shell. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/buffer.h"
+
+/* Properties that go to a tool through a file descriptor, and never stand on a command line. */
+struct secrets {
+    const char *variable; /* of the environment, which names the file; NULL if there are none */
+    const char *names;
+    const char *lines;
+};
+
+struct command {
+    const char **words;
+    size_t count;
+    struct secrets secrets; /* the command gets `-F "$variable"` after its words */
+};
+
+struct pipeline {
+    struct arena *arena;
+    struct command *commands;
+    size_t count;
+    const char *zone;      /* for CL_TZ */
+    const char *directory; /* to make first */
+    const char *job_path;  /* to run it under cl-job */
+    bool discards_output;
+    const char **files; /* for the first command to read, if it is still to come */
+    size_t file_count;
+};
+
+/* The others add to the command that was started last. They borrow the words. */
+void pipeline_start_command(struct pipeline *pipeline, const char *tool);
+void pipeline_add(struct pipeline *pipeline, const char *word);
+
+void pipeline_add_files(struct pipeline *pipeline);
+
+/* Adds nothing if the value is NULL. */
+void pipeline_add_option(struct pipeline *pipeline, const char *flag, const char *value);
+
+/* Appends just the commands and their pipes, each on a line. */
+void pipeline_print_commands(struct buffer *out, const struct pipeline *pipeline);
+
+/* Appends a script for any POSIX shell. Every word stays text, and no secret is in it. */
+void pipeline_print(struct buffer *out, const struct pipeline *pipeline);
+
+/*
+ * Runs it with no shell between, and waits for every command. Gives 0, or 1 if any failed, with the
+ * cause already on standard error. Under cl-job, it gives that tool's status.
+ */
+int pipeline_run(const struct pipeline *pipeline);

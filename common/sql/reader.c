@@ -1,0 +1,126 @@
+#include "sql/reader.h"
+
+void reader_declare(struct reader *reader, const struct sql_table *table, bool is_dropped)
+{
+    struct catalog *entry = arena_alloc(reader->parser->arena, sizeof *entry);
+    *entry = (struct catalog){table, is_dropped, reader->catalog};
+    reader->catalog = entry;
+}
+
+const struct sql_table *reader_find(const struct reader *reader, const char *name)
+{
+    for (const struct catalog *entry = reader->catalog; entry; entry = entry->older) {
+        if (strcmp(entry->table->name.text, name) == 0)
+            return entry->is_dropped ? NULL : entry->table;
+    }
+    return NULL;
+}
+
+struct name reader_name(struct parser *parser)
+{
+    const char *at = parser->token.text.data;
+    struct text name = parser_name(parser);
+    if (!name.size)
+        parser_fail(parser, at, "a name cannot be empty");
+    return (struct name){name.data, at};
+}
+
+struct names reader_names(struct parser *parser)
+{
+    struct names names = {0};
+    parser_expect(parser, "(");
+    do {
+        names.items =
+            arena_grow_array(parser->arena, names.items, names.count, sizeof *names.items);
+        struct name name = reader_name(parser);
+        for (size_t i = 0; i < names.count; i++) {
+            if (strcmp(names.items[i].text, name.text) == 0)
+                parser_fail(parser, name.at, "%s is named twice", name.text);
+        }
+        if (names.count == SCRIPT_MAX_COLUMNS)
+            parser_fail(parser, name.at, "this is past the limit of %d columns",
+                        SCRIPT_MAX_COLUMNS);
+        names.items[names.count++] = name;
+    } while (parser_take(parser, ","));
+    parser_expect(parser, ")");
+    return names;
+}
+
+static void expect_in_settings(struct parser *parser, bool is_there)
+{
+    if (!is_there)
+        parser_fail(parser, parser->token.text.data,
+                    "expected 'key' = 'value', with commas between the pairs");
+}
+
+struct setting reader_setting(struct parser *parser)
+{
+    struct setting setting = {.at = parser->token.text.data};
+    expect_in_settings(parser, parser->token.kind == TOKEN_STRING);
+    setting.key = parser_string(parser).data;
+    expect_in_settings(parser, parser_take(parser, "=") && parser->token.kind == TOKEN_STRING);
+    setting.value = parser_string(parser).data;
+    return setting;
+}
+
+void reader_settings(struct parser *parser, struct settings *settings)
+{
+    parser_expect(parser, "(");
+    do {
+        settings->items = arena_grow_array(parser->arena, settings->items, settings->count,
+                                           sizeof *settings->items);
+        settings->items[settings->count++] = reader_setting(parser);
+    } while (parser_take(parser, ","));
+    expect_in_settings(parser, parser_take(parser, ")"));
+}
+
+const struct setting *settings_find(const struct settings *settings, const char *key)
+{
+    for (size_t i = settings->count; i-- > 0;) {
+        if (strcmp(settings->items[i].key, key) == 0)
+            return &settings->items[i];
+    }
+    return NULL;
+}
+
+void reader_add_settings(struct arena *arena, struct settings *to, struct settings from)
+{
+    for (size_t i = 0; i < from.count; i++) {
+        to->items = arena_grow_array(arena, to->items, to->count, sizeof *to->items);
+        to->items[to->count++] = from.items[i];
+    }
+}
+
+/* To the lexer a hint is a comment, so it is looked for between the name and the next token. */
+static const struct sql_table *with_hint(struct parser *parser, const struct sql_table *table)
+{
+    struct text gap = text_between(parser->previous_end, parser->token.text.data);
+    const char *hint = memmem(gap.data, gap.size, "/*+", strlen("/*+"));
+    if (!hint || memmem(gap.data, (size_t)(hint - gap.data), "--", strlen("--")))
+        return table;
+    struct parser inner = *parser;
+    inner.token = lexer_next(hint + strlen("/*+"));
+    if (!parser_take(&inner, "options"))
+        return table;
+    if (table->view)
+        parser_fail(&inner, hint, "the view %s takes no OPTIONS hint", table->name.text);
+
+    struct sql_table *hinted = arena_alloc(parser->arena, sizeof *hinted);
+    *hinted = *table;
+    hinted->options = (struct settings){0};
+    reader_add_settings(parser->arena, &hinted->options, table->options);
+    reader_settings(&inner, &hinted->options);
+    if (inner.failed)
+        *parser = inner;
+    return hinted;
+}
+
+const struct sql_table *reader_table(struct reader *reader)
+{
+    struct name name = reader_name(reader->parser);
+    const struct sql_table *table = reader_find(reader, name.text);
+    if (table)
+        return with_hint(reader->parser, table);
+    parser_fail(reader->parser, name.at, "there is no table or view %s", name.text);
+    return NULL;
+}

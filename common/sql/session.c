@@ -1,0 +1,174 @@
+#include "sql/session.h"
+
+#include "sql/connector.h"
+#include "sql/job.h"
+#include "sql/reader.h"
+#include "value/zone.h"
+
+struct session {
+    struct parser *parser;
+    struct sql_request request;
+    struct output *output; /* NULL while the script is only checked */
+    size_t job_count;
+    bool has_endless_job;
+};
+
+static struct planner new_planner(struct session *session, const struct statement *statement)
+{
+    return (struct planner){.parser = session->parser,
+                            .arena = session->parser->arena,
+                            .request = &session->request,
+                            .at = statement->at};
+}
+
+/* Most settings only tune Flink's engine. These would change the answer. */
+static void apply_setting(struct session *session, const struct statement *statement)
+{
+    static const struct {
+        const char *key;
+        const char *values[4];
+    } limited[] = {
+        {"execution.runtime-mode", {"streaming", "batch"}},
+        {"table.sql-dialect", {"default"}},
+        {"table.exec.legacy-cast-behaviour", {"disabled"}},
+        {"table.exec.sink.not-null-enforcer", {"error"}},
+        {"table.exec.sink.type-length-enforcer", {"ignore"}},
+    };
+    struct planner planner = new_planner(session, statement);
+    struct setting setting = statement->setting;
+    for (size_t i = 0; setting.value && i < COUNT_OF(limited); i++) {
+        if (strcmp(setting.key, limited[i].key) == 0)
+            option_choice(&planner, &setting, limited[i].values);
+    }
+    struct zone zone;
+    if (setting.value && strcmp(setting.key, "table.local-time-zone") == 0 &&
+        !zone_find(arena_copy(planner.arena, text_of(setting.value)), &zone))
+        parser_fail(planner.parser, setting.at,
+                    "'%s' is not a time zone such as Asia/Shanghai or +08:00", setting.value);
+    reader_add_settings(planner.arena, &session->request.settings, (struct settings){&setting, 1});
+}
+
+static void write_member(struct buffer *out, const char *label, struct text value)
+{
+    buffer_append(out, text_of(label));
+    if (value.data)
+        value_write_string(out, value);
+    else
+        buffer_append(out, TEXT("null"));
+}
+
+static bool is_key(const struct sql_table *table, const char *name)
+{
+    for (size_t i = 0; i < table->primary_key.count; i++) {
+        if (strcmp(table->primary_key.items[i].text, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static struct text extras_of(struct arena *arena, const struct table_column *declared)
+{
+    if (declared && declared->computed)
+        return text_of(arena_printf(arena, "AS %.*s", (int)declared->computed->source.size,
+                                    declared->computed->source.data));
+    if (declared && declared->metadata)
+        return text_of(arena_printf(arena, "METADATA FROM '%s'%s", declared->metadata,
+                                    declared->is_virtual ? " VIRTUAL" : ""));
+    return (struct text){0};
+}
+
+static void describe_column(struct session *session, const struct sql_table *table,
+                            const struct column *column)
+{
+    struct buffer *out = &session->output->buffer;
+    const struct table_column *declared = table_find_column(table, column->name);
+    bool is_in_key = is_key(table, column->name);
+    struct buffer type = {0};
+    data_type_print(&type, column->term->type);
+    write_member(out, "{\"name\":", text_of(column->name));
+    write_member(out, ",\"type\":", buffer_text(&type));
+    buffer_printf(out, ",\"null\":%s",
+                  is_in_key || (declared && declared->is_required) ? "false" : "true");
+    write_member(out, ",\"key\":", is_in_key ? TEXT("PRI") : (struct text){0});
+    write_member(out, ",\"extras\":", extras_of(session->parser->arena, declared));
+    write_member(out, ",\"watermark\":",
+                 table->watermark && column->role == ROLE_ROWTIME ? table->watermark->source
+                                                                  : (struct text){0});
+    buffer_append(out, TEXT("}\n"));
+    buffer_release(&type);
+}
+
+/* Planning `SELECT * FROM table` checks it, and gives its columns their types. */
+static void examine(struct session *session, const struct statement *statement)
+{
+    struct planner planner = new_planner(session, statement);
+    struct select_item star = {.at = statement->at};
+    struct query all = {.at = statement->at,
+                        .items = &star,
+                        .item_count = 1,
+                        .from.table = statement->table,
+                        .limit = SCRIPT_NO_LIMIT};
+    planner.is_final = true;
+    struct relation relation = plan_query(&planner, &all, false);
+    bool prints =
+        statement->kind == STATEMENT_DESCRIBE && session->output && !session->request.explains;
+    for (size_t i = 0; prints && i < relation.columns.count; i++) {
+        if (relation.columns.items[i].name)
+            describe_column(session, statement->table, &relation.columns.items[i]);
+    }
+}
+
+static int run_job(struct session *session, const struct statement *statement)
+{
+    struct planner planner = new_planner(session, statement);
+    struct pipeline pipeline = job_plan(&planner, statement);
+    bool is_shown = session->request.explains || statement->is_explained;
+    if (!is_shown && session->has_endless_job)
+        parser_fail(
+            planner.parser, statement->at,
+            "this would never start, since the job before it never ends; give each its own cl-sql");
+    if (session->request.job_path && session->job_count++)
+        parser_fail(planner.parser, statement->at,
+                    "--job takes a script with one SELECT or INSERT");
+    session->has_endless_job |= !is_shown && !planner.source.is_bounded;
+    if (planner.parser->failed || !session->output)
+        return 0;
+    if (is_shown) {
+        pipeline_print(&session->output->buffer, &pipeline);
+        return 0;
+    }
+    output_flush(session->output);
+    return pipeline_run(&pipeline);
+}
+
+static int run_statements(struct session session, struct script script)
+{
+    int status = 0;
+    for (size_t i = 0; i < script.count && !status && !session.parser->failed; i++) {
+        const struct statement *statement = &script.statements[i];
+        if (statement->kind == STATEMENT_QUERY)
+            status = run_job(&session, statement);
+        else if (statement->kind == STATEMENT_SET)
+            apply_setting(&session, statement);
+        else
+            examine(&session, statement);
+    }
+    return session.parser->failed ? SESSION_REFUSED : status;
+}
+
+int session_run(const char *text, struct sql_request request, struct output *output,
+                struct error *error)
+{
+    struct arena arena = {0};
+    struct parser parser;
+    parser_init(&parser, text, &arena, error);
+    struct script script = script_parse(&parser);
+    /* Each job is planned again when its turn comes, as it may read files that an earlier one
+     * wrote. */
+    int status = run_statements((struct session){.parser = &parser, .request = request}, script);
+    if (status == 0)
+        status = run_statements(
+            (struct session){.parser = &parser, .request = request, .output = output}, script);
+    arena_release(&arena);
+    return status;
+}

@@ -1,0 +1,87 @@
+/* cl-sql: plans Flink SQL into a pipeline of the other tools, and runs it. Holds only the script.
+ */
+#include <errno.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "runtime/tool.h"
+#include "sql/session.h"
+#include "stream/input.h"
+
+enum {
+    MAX_SCRIPT_SIZE = 4 << 20
+};
+
+static struct text read_script(struct tool *tool, const char *path, struct arena *arena)
+{
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
+    char *data = arena_alloc(arena, MAX_SCRIPT_SIZE + 1);
+    struct text text = {data, file ? fread(data, 1, MAX_SCRIPT_SIZE + 1, file) : 0};
+    if (!file || ferror(file))
+        tool_die(tool, "cannot read %s: %s", path, strerror(errno));
+    if (file != stdin)
+        fclose(file);
+    struct error error;
+    if (!input_check_start(&text, &error))
+        tool_die_usage(tool, "%s: %s", path, error.text);
+    if (memchr(text.data, '\0', text.size))
+        tool_die_usage(tool, "%s has a NUL byte, so it is not SQL text", path);
+    if (text.size > MAX_SCRIPT_SIZE)
+        tool_die_usage(tool, "%s is past the limit of 4 MiB for a script", path);
+    return text;
+}
+
+/* The tools that were installed with this one come first. */
+static void prefer_own_folder(struct arena *arena)
+{
+    char *self = realpath("/proc/self/exe", NULL);
+    const char *path = getenv("PATH");
+    if (self)
+        setenv("PATH", arena_printf(arena, "%s:%s", dirname(self), path ? path : "/usr/bin:/bin"),
+               true);
+    free(self);
+}
+
+int main(int argc, char **argv)
+{
+    const char *script = NULL;
+    struct sql_request request = {0};
+    const struct option_row options[] = {
+        {'e', "execute", "SQL", "run this script, in place of FILE", .string = &script},
+        {0, "explain", NULL, "print the pipeline, and run nothing", .flag = &request.explains},
+        {'b', "brokers", "HOST:PORT,...", "use this Kafka cluster, whatever the script says",
+         .string = &request.brokers},
+        {0, "final", NULL, "read to the end, and give only the final result",
+         .flag = &request.is_final},
+        {0, "rejects", "FILE", "append bad records to FILE and go on",
+         .string = &request.rejects_path},
+        {0, "job", "DIR", "run under cl-job, going on from the last run in DIR",
+         .string = &request.job_path},
+        {0},
+    };
+    struct tool tool = {
+        .name = "cl-sql",
+        .synopsis = "[options] [FILE | -e SQL]",
+        .summary = "Turn a Flink SQL script into a pipeline of these tools, and run it.",
+        .example = "cl-sql -e 'SELECT sum(id) AS total FROM (VALUES (10), (20)) AS t (id)'",
+        .options = options,
+        .reads_no_records = true,
+    };
+    tool_start(&tool, argc, argv);
+    if (tool.operands.count > (script ? 0 : 1))
+        tool_die_usage(&tool, "give one script: a FILE, or -e SQL");
+
+    struct arena arena = {0};
+    const char *path = tool.operands.count ? tool.operands.values[0] : NULL;
+    struct text text = script ? text_of(script) : read_script(&tool, path ? path : "-", &arena);
+    prefer_own_folder(&arena);
+    /* With a line break in the text, messages name the line as well as the column. */
+    struct error error;
+    int status = session_run(arena_printf(&arena, "%.*s\n", (int)text.size, text.data), request,
+                             &tool.output, &error);
+    arena_release(&arena);
+    if (status == SESSION_REFUSED)
+        tool_die_usage(&tool, "%s%s%s", path ? path : "", path ? ": " : "", error.text);
+    return status ? status : (int)tool_finish(&tool);
+}
