@@ -83,5 +83,7 @@ int main(int argc, char **argv)
     arena_release(&arena);
     if (status == SESSION_REFUSED)
         tool_die_usage(&tool, "%s%s%s", path ? path : "", path ? ": " : "", error.text);
-    return status ? status : (int)tool_finish(&tool);
+    if (status)
+        exit(status);
+    return (int)tool_finish(&tool);
 }

@@ -29,7 +29,8 @@ struct target {
     const struct type *type;
     int64_t size;
     int64_t scale;
-    struct value bound; /* what a DECIMAL's magnitude stays below */
+    struct value bound;  /* what a DECIMAL's magnitude stays below */
+    int64_t sure_digits; /* so many whole digits always fit an exact type */
 };
 
 static const struct target *target_of(const struct call *call)
@@ -175,7 +176,7 @@ static struct value to_decimal(const struct call *call, struct value value)
     return fits ? number : value_null();
 }
 
-static struct value to_double(const struct call *call, struct value value)
+struct value cast_to_double(const struct call *call, struct value value)
 {
     struct value number = to_number(call, value);
     if (number.type != VALUE_ERROR)
@@ -191,7 +192,7 @@ static struct value to_double(const struct call *call, struct value value)
 /* The double that has the float's shortest digits, so that it prints as the float would. */
 static struct value to_float(const struct call *call, struct value value)
 {
-    value = to_double(call, value);
+    value = cast_to_double(call, value);
     if (value.type == VALUE_ERROR)
         return value;
     float narrow = (float)value.real;
@@ -249,7 +250,7 @@ static const struct type types[] = {
     {"NUMERIC", to_decimal, .size = 10, .largest_size = MAX_DECIMAL_PRECISION},
     {"FLOAT", to_float, .size = 0},
     {"REAL", to_float, .size = 0},
-    {"DOUBLE", to_double, .size = 0},
+    {"DOUBLE", cast_to_double, .size = 0},
     {"DATE", to_time, .result = VALUE_DATE},
     {"TIME", to_time, 0, NS_DIGITS, VALUE_TIME},
     {"TIMESTAMP", to_time, US_DIGITS, NS_DIGITS, VALUE_TIMESTAMP},
@@ -291,6 +292,26 @@ static bool read_sizes(const struct node *node, struct target *target, struct er
     return true;
 }
 
+/* Most values that are cast to an exact type fit it as they stand. */
+static struct value run_exact_cast(const struct expr *expr, const struct eval *eval)
+{
+    const struct node *node = node_of(expr);
+    const struct target *target = node->prepared;
+    struct value value = operand_eval(&node->operands[0], eval);
+    bool has_digits = value.type == VALUE_NUMERAL || value.type == VALUE_PLAIN;
+    struct value number = has_digits ? decimal_parse(value_text(value)) : value;
+    if (LIKELY(number.type == VALUE_DECIMAL && number.scale <= target->scale)) {
+        int64_t digits = target->sure_digits + number.scale;
+        int64_t limit =
+            decimal_powers_of_ten[digits < DECIMAL_WORD_DIGITS ? digits : DECIMAL_WORD_DIGITS];
+        if (LIKELY(number.integer < limit && number.integer > -limit))
+            return number;
+    }
+    if (is_null_or_error(value))
+        return value;
+    return node->function->apply(&(struct call){&value, 1, node, eval->arena, eval->error});
+}
+
 static bool prepare_cast(struct node *node, struct expr_scope *scope, struct error *error)
 {
     struct target *target = arena_new(&scope->arena, sizeof *target);
@@ -302,6 +323,11 @@ static bool prepare_cast(struct node *node, struct expr_scope *scope, struct err
     bool is_decimal = target->type->convert == to_decimal;
     node->has_precision = is_decimal || target->type->convert == to_time;
     node->precision = (int)(is_decimal ? target->scale : target->size);
+    if (is_decimal || target->type->convert == to_integer) {
+        target->sure_digits = is_decimal ? target->size - target->scale
+                                         : (int64_t)((double)(target->size - 1) * log10(2));
+        node->expr.run = run_exact_cast;
+    }
     if (is_decimal) {
         target->bound = value_integer(1);
         for (int64_t digit = target->scale; digit < target->size; digit++)

@@ -2,12 +2,16 @@
  * Reading JSON as Flink's JSON format reads a declared column, where CAST would differ:
  *
  *   as_string(x)            true gives 'true', and a time its JSON spelling
+ *   as_double(x)            a number that prints and compares as CAST(x AS DOUBLE) does
+ *   float_value(x)          the double that is exactly the FLOAT nearest to x
  *   as_type(x, 'TYPE')      also ARRAY, MAP and ROW, which gets exactly its declared members
  *   try_as_type(x, 'TYPE')  the same, with NULL for each part that does not fit
  */
+#include <float.h>
 #include <strings.h>
 
 #include "expr/cast.h"
+#include "expr/characters.h"
 #include "expr/data_type.h"
 #include "expr/scratch.h"
 #include "value/nested.h"
@@ -53,6 +57,50 @@ static struct value run_as_string(const struct expr *expr, const struct eval *ev
 {
     struct value value = operand_eval(&node_of(expr)->operands[0], eval);
     return LIKELY(value.type == VALUE_PLAIN) ? value : to_string(value, eval->arena);
+}
+
+/* Whether up to eight bytes of a JSON number have a point and no exponent. */
+static inline bool is_short_fraction(struct text number)
+{
+    const uint64_t ones = 0x0101010101010101;
+    uint64_t word = characters_word(number, 0);
+    uint64_t letters = word & (0x40 * ones);
+    uint64_t points =
+        ~word & (word << 3) & (0x10 * ones); /* of the rest, only `.` has 2 without 16 */
+    return number.size <= sizeof word && !letters && points;
+}
+
+/* A double prints with a decimal's own digits if they are 15 at most, so that needs no work. */
+static inline bool prints_as_double(struct value decimal)
+{
+    const uint32_t most_plain_scale = 7;
+    return decimal.scale <= most_plain_scale && decimal.integer < decimal_powers_of_ten[DBL_DIG] &&
+           decimal.integer > -decimal_powers_of_ten[DBL_DIG] &&
+           decimal.integer % decimal_powers_of_ten[decimal.scale] != 0;
+}
+
+static struct value run_as_double(const struct expr *expr, const struct eval *eval)
+{
+    const struct node *node = node_of(expr);
+    struct value value = operand_eval(&node->operands[0], eval);
+    if (value.type == VALUE_NUMERAL && is_short_fraction(value_text(value))) {
+        const char *last = value.text + value.size - 1;
+        size_t spare_zeros = (last[0] == '0') & (last[-1] != '.');
+        last -= spare_zeros;
+        value.size -= spare_zeros;
+        if (LIKELY((last[0] != '0') | (last[-1] == '.')))
+            return value;
+    }
+    if (is_null_or_error(value) || (value.type == VALUE_DECIMAL && prints_as_double(value)))
+        return value;
+    struct call call = {&value, 1, node, eval->arena, eval->error};
+    struct value real = cast_to_double(&call, value);
+    return real.type == VALUE_ERROR ? call_blame(&call, 0) : real;
+}
+
+static struct value apply_float_value(const struct call *call)
+{
+    return value_double((float)call->arguments[0].real);
 }
 
 static struct value to_boolean(struct value value, struct arena *arena)
@@ -225,6 +273,8 @@ static bool prepare_as_type(struct node *node, struct expr_scope *scope, struct 
 
 const struct function declared_functions[] = {
     {"as_string", "v", .run = run_as_string},
+    {"as_double", "v", .run = run_as_double},
+    {"float_value", "d", .apply = apply_float_value},
     {"as_type", "vs", apply_as_type, .prepare = prepare_as_type, .variant = false},
     {"try_as_type", "vs", apply_as_type, .prepare = prepare_as_type, .variant = true},
     {0},

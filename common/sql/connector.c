@@ -44,8 +44,9 @@ static void write_blackhole(struct planner *planner, const struct sql_sink *sink
     pipeline->discards_output = true;
 }
 
+static const char *const print_options[] = {"print-identifier", NULL};
 static const char *const no_options[] = {NULL};
-static const struct connector connector_print = {"print", no_options, .write = write_print};
+static const struct connector connector_print = {"print", print_options, .write = write_print};
 static const struct connector connector_blackhole = {"blackhole", no_options,
                                                      .write = write_blackhole};
 

@@ -1,4 +1,6 @@
 /* The kafka and upsert-kafka connectors. */
+#include <strings.h>
+
 #include "kafka/settings.h"
 #include "kafka/topic.h"
 #include "sql/connector.h"
@@ -13,6 +15,7 @@ static const char *const options[] = {
     "value.fields-include",
     "scan.startup.mode",
     "scan.startup.timestamp-millis",
+    "scan.*.specific-offsets",
     "scan.bounded.mode",
     "scan.bounded.timestamp-millis",
     "scan.topic-partition-discovery.interval",
@@ -37,7 +40,6 @@ static bool has_any_part(const char *name, const char *const *parts)
     return *parts != NULL;
 }
 
-/* Everything about SASL is kept back, since its many settings may hold a password or a token. */
 static bool is_secret(const char *name)
 {
     return has_any_part(name,
@@ -201,9 +203,15 @@ static void add_source(struct planner *planner, struct pipeline *pipeline)
                             time_option(planner, "scan.bounded.timestamp-millis"));
 }
 
+static bool has_end(const struct planner *planner)
+{
+    const struct setting *mode = option(planner->source.table, "scan.bounded.mode");
+    return planner->is_final || (mode && strcasecmp(mode->value, "unbounded") != 0);
+}
+
 static void inspect_plain(struct planner *planner)
 {
-    planner->source.is_bounded = end_of(planner) != END_NEVER;
+    planner->source.is_bounded = has_end(planner);
     planner->source.is_updating = format_of(planner, planner->source.table)->has_changes;
 }
 
@@ -213,6 +221,16 @@ static void read_plain(struct planner *planner, struct pipeline *pipeline)
     connector_start_reader(planner, pipeline, format->has_changes ? format->own_name : NULL);
     add_source(planner, pipeline);
     pipeline_add_option(pipeline, "--from", start_of(planner));
+}
+
+static void check_guarantee(struct planner *planner, const struct sql_table *table)
+{
+    const struct setting *guarantee = option(table, "sink.delivery-guarantee");
+    guarantee = guarantee ? guarantee : option(table, "sink.semantic");
+    if (guarantee && strcasecmp(guarantee->value, "exactly-once") == 0 &&
+        !planner->request->job_path)
+        parser_fail(planner->parser, guarantee->at,
+                    "'exactly-once' needs checkpoints: run it with --job DIR");
 }
 
 static void add_message_key(struct planner *planner, const struct sql_table *table, const char *key,
@@ -246,10 +264,15 @@ static void write_plain(struct planner *planner, const struct sql_sink *sink,
 {
     static const char *const partitioners[] = {"default", "fixed", "round-robin", NULL};
     const struct sql_table *table = sink->table;
+    check_guarantee(planner, table);
     connector_start_writer(planner, sink, pipeline);
     add_cluster(planner, table, false, pipeline);
     const char *key = declared_key(planner, table);
     add_message_key(planner, table, key ? key : sink->key, pipeline);
+
+    /* This partitioner gives all messages without a key one partition, and so one order. */
+    if (sink->is_updating && !key && !sink->key)
+        pipeline_add_option(pipeline, "-X", "partitioner=murmur2");
 
     /* Spread in turn, the updates of one key would lose their order. */
     const char *partitioner =
@@ -274,7 +297,7 @@ static void check_upsert(struct planner *planner, const struct sql_table *table)
 static void inspect_upsert(struct planner *planner)
 {
     check_upsert(planner, planner->source.table);
-    planner->source.is_bounded = end_of(planner) != END_NEVER;
+    planner->source.is_bounded = has_end(planner);
     planner->source.is_updating = true;
 }
 
@@ -288,6 +311,7 @@ static void write_upsert(struct planner *planner, const struct sql_sink *sink,
                          struct pipeline *pipeline)
 {
     check_upsert(planner, sink->table);
+    check_guarantee(planner, sink->table);
     connector_start_tool(planner, pipeline, "cl-write");
     add_cluster(planner, sink->table, false, pipeline);
     add_message_key(planner, sink->table, sink->key, pipeline);

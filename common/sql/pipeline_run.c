@@ -76,7 +76,7 @@ static _Noreturn void become(const struct pipeline *pipeline, struct child child
     execvp(words[0], (char *const *)words);
     log_line("cannot run %s: %s", words[0], strerror(errno));
     /* The next stage must not take the silence for the end of the data. */
-    if (child.index + 1 < pipeline->count && !pipeline->job_path)
+    if (child.output != STDOUT_FILENO)
         file_write_all(STDOUT_FILENO, TEXT("!failed cl-sql\n"));
     _exit(STATUS_NOT_STARTED);
 }
@@ -146,6 +146,23 @@ static int wait_for_all(const struct pipeline *pipeline, pid_t *children, size_t
     return result;
 }
 
+static volatile sig_atomic_t job_runner;
+
+static void stop_job(int signal_number)
+{
+    (void)signal_number;
+    kill(job_runner, SIGTERM);
+}
+
+/* Asked to stop, cl-job first commits a checkpoint, and its status must still be ours. */
+static void pass_signals_to(pid_t runner)
+{
+    job_runner = runner;
+    signal(SIGHUP, stop_job);
+    signal(SIGINT, stop_job);
+    signal(SIGTERM, stop_job);
+}
+
 int pipeline_run(const struct pipeline *pipeline)
 {
     struct error error;
@@ -156,6 +173,8 @@ int pipeline_run(const struct pipeline *pipeline)
     size_t count = pipeline->job_path ? 1 : pipeline->count;
     pid_t *children = arena_new(pipeline->arena, count * sizeof *children);
     size_t unstarted = start_all(pipeline, children, count);
+    if (!unstarted && pipeline->job_path)
+        pass_signals_to(children[0]);
     if (!unstarted)
         return wait_for_all(pipeline, children, count);
     log_line("cannot start a process: %s", strerror(errno));

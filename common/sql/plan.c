@@ -15,7 +15,7 @@ void columns_add(struct planner *planner, struct columns *columns, struct column
 struct column column_of(const struct relation *input, const char *name, const struct term *term)
 {
     struct column column = {.name = name, .term = term};
-    if (term->kind == TERM_CALL && strcmp(term->name, "proctime") == 0)
+    if (term_is_call(term, "proctime"))
         column.role = ROLE_PROCTIME;
     for (size_t i = 0; i < input->columns.count; i++) {
         const struct column *twin = &input->columns.items[i];

@@ -33,8 +33,8 @@ static void add_order(struct planner *planner, struct sql_stage *stage,
             stage->prefers_last = item->is_descending;
             return;
         }
-        stage->order[stage->order_count++] =
-            (struct sort_key){term_bare(columns[i].term), item->is_descending, item->nulls_first};
+        stage->order[stage->order_count++] = (struct sort_key){
+            term_bare(planner->arena, columns[i].term), item->is_descending, item->nulls_first};
     }
     /* Flink's deduplication by event time lets the later of two equal times win. */
     stage->may_deduplicate = order->count == 1 && order->items[0].is_descending &&
@@ -100,7 +100,7 @@ bool rank_take_condition(struct relation *relation, const struct term *condition
             continue;
         int64_t limit = condition->arguments[forms[i].bound]->value.integer - forms[i].is_exclusive;
         rank_set_limit(relation, limit);
-        bool is_equality = strcmp(condition->name, "=") == 0;
+        bool is_equality = term_is_call(condition, "=");
         return limit >= 1 && condition->count == 2 && (!is_equality || limit == 1);
     }
     return false;

@@ -45,7 +45,7 @@ static struct relation plan_from(struct planner *planner, const struct from *fro
 static void add_condition(struct planner *planner, struct relation *relation,
                           const struct term *condition)
 {
-    if (condition->kind == TERM_CALL && strcmp(condition->name, "and") == 0) {
+    if (term_is_call(condition, "and")) {
         for (size_t i = 0; i < condition->count; i++)
             add_condition(planner, relation, condition->arguments[i]);
     } else if (!rank_take_condition(relation, condition)) {

@@ -1,8 +1,8 @@
 #include "sql/session.h"
 
 #include "sql/connector.h"
-#include "sql/job.h"
 #include "sql/reader.h"
+#include "sql/statement.h"
 #include "value/zone.h"
 
 struct session {
@@ -121,7 +121,7 @@ static void examine(struct session *session, const struct statement *statement)
 static int run_job(struct session *session, const struct statement *statement)
 {
     struct planner planner = new_planner(session, statement);
-    struct pipeline pipeline = job_plan(&planner, statement);
+    struct pipeline pipeline = statement_plan(&planner, statement);
     bool is_shown = session->request.explains || statement->is_explained;
     if (!is_shown && session->has_endless_job)
         parser_fail(

@@ -30,7 +30,7 @@ static const struct term *metadata_column(struct planner *planner,
             continue;
         const struct term *term =
             term_field(planner->arena, source_metadata(planner, rows[i].field), rows[i].type,
-                       READING_COMPUTED);
+                       type_is_time(rows[i].type) ? READING_DECLARED : READING_COMPUTED);
         if (typing_is_assignable(rows[i].type, column->type))
             return typing_convert(planner->arena, term, column->type);
         parser_fail(planner->parser, column->name.at, "the metadata '%s' is %s", column->metadata,

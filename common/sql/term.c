@@ -8,6 +8,12 @@ void terms_add(struct arena *arena, struct terms *terms, const struct term *term
     terms->items[terms->count++] = term;
 }
 
+static bool type_equal(struct data_type a, struct data_type b)
+{
+    return a.kind == b.kind && a.precision == b.precision && a.scale == b.scale &&
+           a.member_count == b.member_count;
+}
+
 static struct term *new_term(struct arena *arena, enum term_kind kind, struct data_type type)
 {
     struct term *term = arena_alloc(arena, sizeof *term);
@@ -64,8 +70,10 @@ const struct term *term_cast(struct arena *arena, const struct term *term, struc
 
 const struct term *term_retyped(struct arena *arena, const struct term *term, struct data_type type)
 {
-    /* A cast would print the new type, and a conversion would read with it. */
-    if (term->kind == TERM_CALL && strstr(term->name, "cast"))
+    if (type_equal(term->type, type))
+        return term;
+    /* A cast prints its own type. `same` prints as just its argument. */
+    if (term_is_call(term, "cast") || term_is_call(term, "try_cast"))
         return term_call(arena, type, "same", TERMS(term));
     struct term *copy = arena_alloc(arena, sizeof *copy);
     *copy = *term;
@@ -78,7 +86,7 @@ const struct term *term_and(struct arena *arena, const struct term *a, const str
     if (!a || !b)
         return a ? a : b;
     struct terms parts = {0};
-    bool is_chain = strcmp(a->name, "and") == 0 && a->kind == TERM_CALL;
+    bool is_chain = term_is_call(a, "and");
     for (size_t i = 0; i < (is_chain ? a->count : 1); i++)
         terms_add(arena, &parts, is_chain ? a->arguments[i] : a);
     terms_add(arena, &parts, b);
@@ -143,9 +151,18 @@ const struct term *term_element(struct arena *arena, const struct term *nested,
     return term_read(arena, json, type, nested->reading ? nested->reading : READING_COMPUTED);
 }
 
-/* An instant is stored with a Z after it, which would sort wrongly as text. */
-const struct term *term_bare(const struct term *term)
+const struct term *term_widened(struct arena *arena, const struct term *term)
 {
+    if (term->type.kind != TYPE_FLOAT)
+        return term;
+    return term_call(arena, type_of_kind(TYPE_DOUBLE), "float_value", TERMS(term));
+}
+
+const struct term *term_bare(struct arena *arena, const struct term *term)
+{
+    if (term->reading == READING_DECLARED && term->type.kind == TYPE_DOUBLE)
+        return term_call(arena, term->type, "as_double", TERMS(term->arguments[0]));
+    /* An instant is stored with a Z after it, which would sort wrongly as text. */
     bool is_needless = term->reading == READING_COMPUTED && term->type.kind != TYPE_TIMESTAMP_LTZ;
     return is_needless ? term->arguments[0] : term;
 }
@@ -161,7 +178,7 @@ const struct term *term_stored(struct arena *arena, const struct term *term)
         return term->arguments[0];
     if (term->type.kind == TYPE_TIMESTAMP_LTZ)
         return term_call(arena, term->type, "as_string", TERMS(term));
-    return term_bare(term);
+    return term_bare(arena, term);
 }
 
 struct sql_field *term_as_field(const struct term *term)
@@ -175,8 +192,7 @@ bool term_equal(const struct term *a, const struct term *b)
         return a == b;
     if (a->kind != b->kind || a->field != b->field || a->count != b->count || a->size != b->size ||
         a->is_distinct != b->is_distinct || strcmp(a->name, b->name) != 0 ||
-        a->type.kind != b->type.kind || a->type.precision != b->type.precision ||
-        a->type.scale != b->type.scale || a->traits & TRAIT_RANDOM ||
+        !type_equal(a->type, b->type) || a->traits & TRAIT_RANDOM ||
         !term_equal(a->filter, b->filter))
         return false;
     for (size_t i = 0; i < a->count; i++) {

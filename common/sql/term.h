@@ -66,6 +66,11 @@ static inline struct data_type type_of_kind(enum type_kind kind)
     return (struct data_type){.kind = kind};
 }
 
+static inline bool term_is_call(const struct term *term, const char *name)
+{
+    return term->kind == TERM_CALL && strcmp(term->name, name) == 0;
+}
+
 void terms_add(struct arena *arena, struct terms *terms, const struct term *term);
 
 const struct term *term_literal(struct arena *arena, struct data_type type, struct value value);
@@ -95,8 +100,12 @@ const struct term *term_element(struct arena *arena, const struct term *nested,
 const struct term *term_read(struct arena *arena, const struct term *json, struct data_type type,
                              enum reading reading);
 
-/* Without a conversion that changes neither the value's order nor how it prints. */
-const struct term *term_bare(const struct term *term);
+/* The cheapest term that sorts and prints as this one does. */
+const struct term *term_bare(struct arena *arena, const struct term *term);
+
+/* A FLOAT is held as the double with its digits. This gives its true value, and others as they are.
+ */
+const struct term *term_widened(struct arena *arena, const struct term *term);
 
 /* Without any conversion that leaves NULL as the only NULL. */
 const struct term *term_unconverted(const struct term *term);

@@ -87,15 +87,10 @@ static void put(const struct printer *printer, const char *text)
     buffer_append(printer->out, text_of(text));
 }
 
-static bool is_call(const struct term *term, const char *name)
-{
-    return term->kind == TERM_CALL && strcmp(term->name, name) == 0;
-}
-
 static const struct form *form_of(const struct term *term)
 {
     for (const struct form *form = forms; form < forms + COUNT_OF(forms); form++) {
-        if (is_call(term, form->name) && (!form->count || form->count == term->count))
+        if (term_is_call(term, form->name) && (!form->count || form->count == term->count))
             return form;
     }
     return NULL;
@@ -219,7 +214,7 @@ static void print_json_search(const struct printer *printer, const struct term *
         const struct term *otherwise = call->arguments[place];
         if (call->arguments[place + 1]->value.integer) {
             put(printer, " error");
-        } else if (otherwise->type.kind != TYPE_NULL || is_call(call, "json_exists")) {
+        } else if (otherwise->type.kind != TYPE_NULL || term_is_call(call, "json_exists")) {
             put(printer, " default ");
             print(printer, otherwise, BINDS_ANYHOW);
         } else {
@@ -232,7 +227,7 @@ static void print_json_search(const struct printer *printer, const struct term *
 
 static void print_json_builder(const struct printer *printer, const struct term *call)
 {
-    put(printer, is_call(call, "json object") ? "json_object(" : "json_array(");
+    put(printer, term_is_call(call, "json object") ? "json_object(" : "json_array(");
     print_list(printer, call, 1);
     if (call->count > 1)
         put(printer, call->arguments[0]->value.integer ? " absent on null" : " null on null");
@@ -241,11 +236,11 @@ static void print_json_builder(const struct printer *printer, const struct term 
 
 static void print_call(const struct printer *printer, const struct term *call)
 {
-    bool has_brackets = is_call(call, "array") || is_call(call, "map");
+    bool has_brackets = term_is_call(call, "array") || term_is_call(call, "map");
     buffer_printf(printer->out, "%s%s%s", call->name, has_brackets ? "[" : "(",
                   call->is_distinct ? "distinct " : "");
     print_list(printer, call, 0);
-    put(printer, is_call(call, "count") && !call->count ? "*)" : has_brackets ? "]" : ")");
+    put(printer, term_is_call(call, "count") && !call->count ? "*)" : has_brackets ? "]" : ")");
     if (call->filter) {
         put(printer, " filter (where ");
         print(printer, call->filter, BINDS_ANYHOW);
@@ -255,7 +250,7 @@ static void print_call(const struct printer *printer, const struct term *call)
 
 static bool is_json_builder(const struct term *term)
 {
-    return is_call(term, "json object") || is_call(term, "json array");
+    return term_is_call(term, "json object") || term_is_call(term, "json array");
 }
 
 static void print_operand(const struct printer *printer, const struct term *term)
@@ -268,10 +263,10 @@ static void print_operand(const struct printer *printer, const struct term *term
         print(printer, term->arguments[0], BINDS_OPERAND);
         put(printer, ".");
         lexer_write_name(printer->out, term->name);
-    } else if (is_call(term, "case")) {
+    } else if (term_is_call(term, "case")) {
         print_case(printer, term);
-    } else if (is_call(term, "json_value") || is_call(term, "json_exists") ||
-               is_call(term, "json_query")) {
+    } else if (term_is_call(term, "json_value") || term_is_call(term, "json_exists") ||
+               term_is_call(term, "json_query")) {
         print_json_search(printer, term);
     } else if (is_json_builder(term)) {
         print_json_builder(printer, term);
@@ -283,14 +278,15 @@ static void print_operand(const struct printer *printer, const struct term *term
 /* The term that prints in this one's place, or NULL. */
 static const struct term *stand_in(const struct printer *printer, const struct term *term)
 {
-    if (is_call(term, "same") ||
-        (is_call(term, "json_string") && is_json_builder(term->arguments[0])))
+    if (term_is_call(term, "same") ||
+        (term_is_call(term, "json_string") && is_json_builder(term->arguments[0])))
         return term->arguments[0];
     const struct sql_field *field = term_as_field(term);
     if (!field || !field->term || field->stage != printer->stage)
         return NULL;
     /* A stage's own results have not been through JSON, but its keys may as well have. */
-    bool keeps_type = field->is_aggregate && type_is_floating(term->type);
+    bool keeps_type = field->is_aggregate && type_is_floating(term->type) &&
+                      !term_is_call(field->term, "as_double");
     return term->kind == TERM_FIELD || keeps_type ? field->term : NULL;
 }
 
@@ -300,7 +296,7 @@ static void print(const struct printer *printer, const struct term *term, enum b
         return;
     while (stand_in(printer, term))
         term = stand_in(printer, term);
-    const struct form *test = is_call(term, "not") ? form_of(term->arguments[0]) : NULL;
+    const struct form *test = term_is_call(term, "not") ? form_of(term->arguments[0]) : NULL;
     bool is_negated = test && test->pattern && strchr(test->pattern, '!');
     const struct form *form = is_negated ? test : form_of(term);
     bool is_negative =

@@ -2,6 +2,7 @@
 #include "sql/typing.h"
 
 #include <ctype.h>
+#include <float.h>
 
 #include "expr/function.h"
 #include "value/calendar.h"
@@ -39,17 +40,44 @@ static const char *unmet_need(char letter, struct data_type type)
     }
 }
 
+void typing_widen_floats(const struct typing *typing)
+{
+    for (size_t i = 0; i < typing->arguments.count; i++)
+        typing->arguments.items[i] = term_widened(typing->arena, typing->arguments.items[i]);
+}
+
+/* A string is read as a time where it meets one, and as a number except by = and <>. */
+static bool can_compare(const char *operator, struct data_type a, struct data_type b)
+{
+    struct data_type other = type_is_string(a) ? b : a;
+    bool is_equality = strcmp(operator, "=") == 0 || strcmp(operator, "<>") == 0;
+    if ((type_is_string(a) || type_is_string(b)) &&
+        (type_is_time(other) || (type_is_number(other) && !is_equality)))
+        return true;
+    return typing_common(a, b, &other);
+}
+
+/* Whether it has so few digits that a double can tell it from every other such number. */
+static bool is_short_literal(const struct term *term)
+{
+    if (term_is_call(term, "unary -"))
+        term = term->arguments[0];
+    return term->kind == TERM_LITERAL && type_is_number(term->type) &&
+           typing_as_decimal(term->type).precision <= DBL_DIG;
+}
+
 static const struct term *comparison(const struct typing *typing)
 {
-    struct data_type left = typing_type(typing, 0);
+    const struct term **subject = &typing->arguments.items[0];
+    bool is_against_literals = true;
     for (size_t i = 1; i < typing->arguments.count; i++) {
-        struct data_type right = typing_type(typing, i);
-        struct data_type common;
-        bool has_string = (type_is_string(left) && !type_is_nested(right)) ||
-                          (type_is_string(right) && !type_is_nested(left));
-        if (!has_string && !typing_common(left, right, &common))
-            return typing_refuse(typing, i, type_excerpt(left).text);
+        if (!can_compare(typing->name, (*subject)->type, typing_type(typing, i)))
+            return typing_refuse(typing, i, type_excerpt((*subject)->type).text);
+        is_against_literals &= is_short_literal(typing->arguments.items[i]);
     }
+    if (is_against_literals && (*subject)->reading == READING_DECLARED)
+        *subject = term_bare(typing->arena, *subject);
+    typing_widen_floats(typing);
     return typing_plain(typing, type_of_kind(TYPE_BOOLEAN));
 }
 
@@ -103,7 +131,8 @@ static const struct term *first_argument(const struct typing *typing)
 
 static const struct term *null_if(const struct typing *typing)
 {
-    comparison(typing);
+    if (!can_compare("=", typing_type(typing, 0), typing_type(typing, 1)))
+        return typing_refuse(typing, 1, type_excerpt(typing_type(typing, 0)).text);
     return first_argument(typing);
 }
 
@@ -130,7 +159,8 @@ static const struct term *time_addition(const struct typing *typing)
     const char *unit = typing->arguments.items[0]->value.text;
     bool is_fine = strstr(unit, "hour") || strstr(unit, "minute") || strstr(unit, "second");
     return sum->type.kind == TYPE_DATE && is_fine
-               ? term_cast(typing->arena, sum, type_of_kind(TYPE_TIMESTAMP))
+               ? term_cast(typing->arena, sum,
+                           (struct data_type){.kind = TYPE_TIMESTAMP, .precision = US_DIGITS})
                : sum;
 }
 
@@ -303,6 +333,8 @@ const struct term *typing_call(const struct typing *typing)
     struct data_type type = type_of_kind(rule->kind);
     if (rule->kind == TYPE_TIMESTAMP || rule->kind == TYPE_TIMESTAMP_LTZ)
         type.precision = MS_DIGITS;
+    if (rule->kind == TYPE_DOUBLE)
+        typing_widen_floats(typing);
     struct term *call = typing_plain(typing, type);
     call->traits |= rule->traits;
     if (strcmp(typing->name, "unix_timestamp") == 0 && !call->count)

@@ -40,6 +40,9 @@ const struct term *typing_convert(struct arena *arena, const struct term *term,
 /* An exact number's type, as a DECIMAL. */
 struct data_type typing_as_decimal(struct data_type type);
 
+/* Puts term_widened() of each argument in its place. */
+void typing_widen_floats(const struct typing *typing);
+
 /* Fails at the argument, saying what the call wants there. */
 const struct term *typing_refuse(const struct typing *typing, size_t index, const char *wanted);
 

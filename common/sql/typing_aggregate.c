@@ -38,7 +38,7 @@ static const struct term *count(const struct aggregation *of)
     for (size_t i = 0; i < of->typing->arguments.count; i++) {
         const struct term *value = of->typing->arguments.items[i];
         if (is_distinct)
-            terms_add(of->arena, &values, term_bare(value));
+            terms_add(of->arena, &values, term_bare(of->arena, value));
         else if (value->kind != TERM_LITERAL || value->value.type == VALUE_NULL)
             terms_add(of->arena, &values, term_unconverted(value));
     }
@@ -60,7 +60,7 @@ static const struct term *sum(const struct aggregation *of)
     struct data_type type = widest(of->value->type, 0);
     const struct term *value = type.kind == TYPE_DOUBLE ? term_unconverted(of->value) : of->value;
     const struct term *total = aggregate(of, "sum", type, TERMS(value));
-    return type_is_floating(type) ? term_cast(of->arena, total, type) : total;
+    return type_is_floating(type) ? term_read(of->arena, total, type, READING_DECLARED) : total;
 }
 
 static const struct term *binary(const struct aggregation *of, const struct term *a,
@@ -76,7 +76,10 @@ static const struct term *average(const struct aggregation *of)
         return term_call(of->arena, type, "divide",
                          TERMS(sum(of), count(of), term_integer(of->arena, type.scale)));
     if (type.kind == TYPE_FLOAT)
-        return term_cast(of->arena, aggregate(of, "avg", type, TERMS(of->value)), type);
+        return term_cast(
+            of->arena, aggregate(of, "avg", type, TERMS(term_widened(of->arena, of->value))), type);
+    if (type.kind == TYPE_DOUBLE && of->value->reading != READING_DECLARED)
+        return aggregate(of, "avg", type, TERMS(of->value));
     return binary(of, sum(of), type_is_integer(type) ? "div" : "/", count(of));
 }
 
@@ -161,5 +164,5 @@ const struct term *typing_aggregate(const struct typing *typing, const struct te
     if (type_is_nested(type) && typing->name[0] == 'm')
         return typing_refuse(typing, 0, "something that can be sorted");
     return aggregate(&of, typing->name, type,
-                     TERMS(type_is_floating(type) ? of.value : term_bare(of.value)));
+                     TERMS(type_is_floating(type) ? of.value : term_bare(of.arena, of.value)));
 }

@@ -96,6 +96,9 @@ const struct term *typing_convert(struct arena *arena, const struct term *term,
         return term_null(arena, type);
     if (!typing_changes_value(term->type, type))
         return term_retyped(arena, term, type);
+    if (term->type.kind == TYPE_FLOAT)
+        return type.kind == TYPE_DOUBLE ? term_widened(arena, term)
+                                        : term_cast(arena, term_widened(arena, term), type);
     return type_is_nested(type) ? term_read(arena, term, type, READING_DECLARED)
                                 : term_cast(arena, term, type);
 }
@@ -123,11 +126,6 @@ static struct data_type target_of(const struct typing *typing)
     return type;
 }
 
-static bool is_cast(const struct term *term)
-{
-    return term->kind == TERM_CALL && strcmp(term->name, "cast") == 0;
-}
-
 const struct term *typing_cast(const struct typing *typing)
 {
     const struct term *value = typing->arguments.items[0];
@@ -147,9 +145,12 @@ const struct term *typing_cast(const struct typing *typing)
         return typing_convert(typing->arena, value, to);
 
     /* A string shows as many decimals as the type has, which only a cast can tell it. */
-    if (type_is_string(to) && (from.kind == TYPE_DECIMAL || type_is_time(from)) && !is_cast(value))
+    if (type_is_string(to) && (from.kind == TYPE_DECIMAL || type_is_time(from)) &&
+        !term_is_call(value, "cast"))
         value = term_cast(typing->arena, value, from);
     else if (type_is_string(from) && type_is_number(to) && strcmp(typing->name, "cast") == 0)
         value = term_unconverted(value);
+    else if (type_is_number(to))
+        value = term_widened(typing->arena, value);
     return term_call(typing->arena, to, typing->name, TERMS(value));
 }

@@ -93,18 +93,18 @@ static const struct term *decimal_arithmetic(const struct typing *typing, char s
     return type.scale < scale ? term_cast(typing->arena, exact, type) : exact;
 }
 
+/* A date stays a date: Flink moves it by the interval's whole days. */
 static const struct term *shifted_time(const struct typing *typing, size_t time)
 {
     struct data_type type = typing_type(typing, time);
-    const struct term *interval = typing->arguments.items[1 - time];
-    bool is_whole_days = interval->type.kind == TYPE_MONTHS || interval->kind != TERM_LITERAL ||
-                         interval->value.integer % US_PER_DAY == 0;
-    if (type.kind == TYPE_DATE && !is_whole_days)
-        type.kind = TYPE_TIMESTAMP;
-    const struct term *sum = typing_plain(typing, type);
-    return typing_type(typing, time).kind == TYPE_DATE && interval->kind != TERM_LITERAL
-               ? term_cast(typing->arena, sum, type)
-               : sum;
+    const struct term **interval = &typing->arguments.items[1 - time];
+    if (type.kind != TYPE_DATE || (*interval)->type.kind == TYPE_MONTHS)
+        return typing_plain(typing, type);
+    if ((*interval)->kind != TERM_LITERAL)
+        return term_cast(typing->arena, typing_plain(typing, type), type);
+    int64_t us = (*interval)->value.integer / US_PER_DAY * US_PER_DAY;
+    *interval = term_literal(typing->arena, (*interval)->type, temporal_value(VALUE_INTERVAL, us));
+    return typing_plain(typing, type);
 }
 
 static const struct term *time_arithmetic(const struct typing *typing, char symbol)
@@ -145,6 +145,12 @@ const struct term *typing_arithmetic(const struct typing *typing)
     typing_common(a, b, &type);
     if (type.kind == TYPE_DECIMAL)
         return decimal_arithmetic(typing, symbol);
+    /* Flink takes the first of two floating types, even where it is the narrower. */
+    if (a.kind == TYPE_FLOAT && b.kind == TYPE_DOUBLE) {
+        type = a;
+        typing->arguments.items[1] = term_cast(typing->arena, typing->arguments.items[1], type);
+    }
+    typing_widen_floats(typing);
     if (type.kind == TYPE_FLOAT)
         return term_cast(typing->arena, typing_plain(typing, type), type);
     if (symbol == '/' && type_is_integer(type))
@@ -161,7 +167,7 @@ const struct term *typing_rounding(const struct typing *typing)
     if (strcmp(typing->name, "round") != 0 && strcmp(typing->name, "truncate") != 0)
         return typing_plain(typing, fit_decimal(type.precision, 0));
 
-    bool is_negative = places && places->count == 1 && strcmp(places->name, "unary -") == 0;
+    bool is_negative = places && term_is_call(places, "unary -");
     if (places && places->kind != TERM_LITERAL && !is_negative)
         return typing_plain(typing, type);
     int64_t kept = places && !is_negative ? places->value.integer : 0;

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "sql/connector.h"
-#include "sql/job.h"
+#include "sql/statement.h"
 
 struct stage_writer {
     struct planner *planner;
@@ -88,13 +88,13 @@ static void add_ranking(struct stage_writer *writer)
         pipeline_add(writer->pipeline, "--last");
 }
 
-void job_add_stages(struct planner *planner, const struct sql_stage *stage,
-                    struct pipeline *pipeline)
+void statement_add_stages(struct planner *planner, const struct sql_stage *stage,
+                          struct pipeline *pipeline)
 {
     static const char *const tools[] = {
         [STAGE_FILTER] = "cl-filter", [STAGE_AGG] = "cl-agg", [STAGE_TOPN] = "cl-topn"};
     if (stage->input)
-        job_add_stages(planner, stage->input, pipeline);
+        statement_add_stages(planner, stage->input, pipeline);
     struct stage_writer writer = {planner, stage, pipeline, {0}};
     connector_start_tool(planner, pipeline, tools[stage->kind]);
     add_term(&writer, "-w", stage->where);

@@ -1,4 +1,4 @@
-#include "sql/job.h"
+#include "sql/statement.h"
 
 #include <strings.h>
 
@@ -184,7 +184,7 @@ static const char *setting_value(const struct planner *planner, const char *key)
     return setting ? setting->value : NULL;
 }
 
-struct pipeline job_plan(struct planner *planner, const struct statement *statement)
+struct pipeline statement_plan(struct planner *planner, const struct statement *statement)
 {
     struct pipeline pipeline = {
         .arena = planner->arena,
@@ -206,7 +206,7 @@ struct pipeline job_plan(struct planner *planner, const struct statement *statem
     relation_finish(planner, &relation);
 
     add_source(planner, statement, &pipeline);
-    job_add_stages(planner, relation.last, &pipeline);
+    statement_add_stages(planner, relation.last, &pipeline);
     if (planner->is_final && relation.is_updating) {
         connector_start_tool(planner, &pipeline, "cl-dedup");
         pipeline_add(&pipeline, "--final");
