@@ -90,8 +90,8 @@ static struct columns sink_columns(struct planner *planner, const struct stateme
     struct names names = target_names(planner, statement);
     if (names.count != given.count) {
         parser_fail(planner->parser, statement->query->at,
-                    "the query has %zu columns, but %s takes %zu", given.count, table->name.text,
-                    names.count);
+                    "the query has %zu column%s, but %s takes %zu", given.count,
+                    given.count == 1 ? "" : "s", table->name.text, names.count);
         return given;
     }
     struct columns columns = {0};

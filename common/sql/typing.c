@@ -54,7 +54,7 @@ static bool can_compare(const char *operator, struct data_type a, struct data_ty
     if ((type_is_string(a) || type_is_string(b)) &&
         (type_is_time(other) || (type_is_number(other) && !is_equality)))
         return true;
-    return typing_common(a, b, &other);
+    return (type_is_dated(a) && type_is_dated(b)) || typing_common(a, b, &other);
 }
 
 /* Whether it has so few digits that a double can tell it from every other such number. */

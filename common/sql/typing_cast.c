@@ -67,6 +67,7 @@ bool typing_common(struct data_type a, struct data_type b, struct data_type *com
         *common = type_of_kind(TYPE_STRING);
     } else if (type_is_dated(a) && type_is_dated(b)) {
         common->precision = larger(a.precision, b.precision);
+        return (a.kind == TYPE_DATE) == (b.kind == TYPE_DATE);
     } else {
         *common = typing_is_assignable(b, a) ? a : b;
         return typing_is_assignable(a, *common) && typing_is_assignable(b, *common);
