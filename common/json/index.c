@@ -137,8 +137,10 @@ const char *json_index_chosen(void)
     return kernel->name;
 }
 
-void json_index_build(struct json_index *index, struct text block)
+void json_index_build(struct json_index *index, struct text text)
 {
+    index->block = text;
+    struct text block = text_between(text.data - (uintptr_t)text.data % 8, text_end(text));
     size_t strides = block.size / STRIDE;
     uint64_t *stops = (void *)buffer_reserve(&index->stops, (strides + 2) * sizeof *stops);
     char tail[STRIDE] = {0};
@@ -148,6 +150,5 @@ void json_index_build(struct json_index *index, struct text block)
     bool has_wide_characters = kernel->mark_stops(block.data, strides, stops);
     has_wide_characters |= kernel->mark_stops(tail, 1, stops + strides);
     stops[strides + 1] = UINT64_MAX;
-    index->block = block;
-    index->is_utf8 = !has_wide_characters || kernel->is_utf8(block);
+    index->is_utf8 = !has_wide_characters || kernel->is_utf8(text);
 }

@@ -8,7 +8,7 @@
 
 struct json_index {
     struct text block;
-    struct buffer stops; /* a bit for each byte of the block */
+    struct buffer stops; /* a bit for each byte, from the multiple of 8 at or before the block */
     bool is_utf8;
 };
 
@@ -17,16 +17,27 @@ struct json_index {
 void json_index_choose(bool portable);
 const char *json_index_chosen(void);
 
-void json_index_build(struct json_index *index, struct text block);
+void json_index_build(struct json_index *index, struct text text);
+
+/* The bitmap, shifted so that a byte's address finds its bit with no need for the block's. */
+struct json_stops {
+    uintptr_t origin;
+};
+
+static inline struct json_stops json_index_stops(const struct json_index *index)
+{
+    return (struct json_stops){(uintptr_t)index->stops.data - (uintptr_t)index->block.data / 8};
+}
 
 /* The first stop at or after `at`. The block must have one there. */
-static inline const char *json_index_next_stop(const char *block, const char *stops, const char *at)
+static ALWAYS_INLINE const char *json_next_stop(struct json_stops stops, const char *at)
 {
     for (;;) {
-        size_t offset = (size_t)(at - block);
-        uint64_t bits = text_load_word(stops + offset / 8) >> (offset % 8);
+        uintptr_t address = (uintptr_t)at;
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): the sum is back inside the bitmap
+        uint64_t bits = text_load_word((const char *)(stops.origin + address / 8)) >> (address % 8);
         if (LIKELY(bits))
-            return at + __builtin_ctzll(bits);
+            return at + (unsigned)__builtin_ctzll(bits);
         at += 56; /* what is left of a word after any shift */
     }
 }

@@ -57,8 +57,11 @@ void layout_init(struct layout *layout, const struct fields *fields)
     init_member(layout, &layout->root);
     init_member(layout, &layout->stranger);
     layout->stranger.elements = &layout->stranger;
+    for (size_t i = 0; i < LAYOUT_BUCKETS; i++)
+        layout->recent[i] = &layout->stranger;
     layout->wanted = arena_new(&layout->arena, fields->count * sizeof(struct member *));
-    layout->values = arena_new(&layout->arena, fields->count * sizeof *layout->values);
+    layout->values =
+        arena_new(&layout->arena, (fields->count + LAYOUT_SLOT_STEP) * sizeof *layout->values);
 
     for (size_t slot = 0; slot < fields->count; slot++) {
         const struct field *field = &fields->slots[slot];
@@ -107,8 +110,9 @@ static struct member *find_or_add(struct layout *layout, const struct member *pa
 
 static void set_head(struct member *member, struct text head)
 {
-    /* A head with a newline would let a row run on into the next line. */
-    if (head.size > LAYOUT_HEAD_SIZE || memchr(head.data, '\n', head.size))
+    /* A head with a line end would let that pass unnoticed. */
+    if (head.size > LAYOUT_HEAD_SIZE || memchr(head.data, '\n', head.size) ||
+        memchr(head.data, '\r', head.size))
         return;
     memset(member->head, 0, sizeof member->head);
     memcpy(member->head, head.data, head.size);
@@ -116,6 +120,7 @@ static void set_head(struct member *member, struct text head)
     memset(member->masks, 0xFF,
            head.size < sizeof member->masks ? head.size : sizeof member->masks);
     member->head_size = head.size;
+    member->needs_care = head.size > sizeof member->masks || member->wanted_child;
 }
 
 struct member *layout_learn(struct layout *layout, struct member *parent, struct value name,

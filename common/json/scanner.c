@@ -15,8 +15,7 @@
  * part of any token.
  */
 struct scanner {
-    const char *block; /* of the index in use */
-    const char *stops;
+    struct json_stops stops; /* of the index in use */
     bool allows_newlines;
     bool spanned_lines;
     const char *problem;
@@ -52,6 +51,14 @@ static __attribute__((cold)) const char *fail(struct scanner *scanner, const cha
     scanner->problem = problem;
     scanner->problem_at = at;
     return NULL;
+}
+
+/* Lets the compiler drop its caller's test for a failure. */
+static ALWAYS_INLINE const char *surely(const char *at)
+{
+    if (!at)
+        __builtin_unreachable();
+    return at;
 }
 
 /* As two whole words, which is how it is read: a load that spans two fresh stores must wait. */
@@ -93,24 +100,29 @@ static NEVER_INLINE const char *scan_escapes(struct scanner *scanner, const char
             at += 6;
         else
             return fail(scanner, at, "a string has an unknown escape");
-        at = json_index_next_stop(scanner->block, scanner->stops, at);
+        at = json_next_stop(scanner->stops, at);
     } while (*at != '"');
     return at;
 }
 
-static ALWAYS_INLINE const char *scan_string(struct scanner *scanner, const char *at,
-                                             struct value *value)
+static NEVER_INLINE const char *scan_escaped_string(struct scanner *scanner, const char *body,
+                                                    const char *stop, struct value *value)
 {
-    const char *end = json_index_next_stop(scanner->block, scanner->stops, at + 1);
-    enum value_type type = VALUE_PLAIN;
-    if (UNLIKELY(*end != '"')) {
-        type = VALUE_ESCAPED;
-        end = scan_escapes(scanner, end);
-        if (!end)
-            return NULL;
-    }
-    put(value, type, at + 1, end);
+    const char *end = scan_escapes(scanner, stop);
+    if (!end)
+        return NULL;
+    put(value, VALUE_ESCAPED, body, end);
     return end + 1;
+}
+
+static ALWAYS_INLINE const char *scan_string(struct scanner *scanner, struct json_stops stops,
+                                             const char *at, struct value *value)
+{
+    const char *end = json_next_stop(stops, at + 1);
+    if (UNLIKELY(*end != '"'))
+        return scan_escaped_string(scanner, at + 1, end, value);
+    put(value, VALUE_PLAIN, at + 1, end);
+    return surely(end + 1);
 }
 
 static ALWAYS_INLINE const char *skip_digits(const char *at)
@@ -126,7 +138,7 @@ static ALWAYS_INLINE const char *scan_number(struct scanner *scanner, const char
                                              const char *digits, struct value *value)
 {
     const char *at = skip_digits(digits);
-    if (UNLIKELY((*digits == '0') & (at - digits > 1)))
+    if (UNLIKELY(*digits == '0') && at - digits > 1)
         return fail(scanner, digits, "a number starts with a zero");
     if (*at == '.') {
         if (UNLIKELY(!text_is_digit(at[1])))
@@ -140,7 +152,7 @@ static ALWAYS_INLINE const char *scan_number(struct scanner *scanner, const char
         at = skip_digits(at);
     }
     put(value, VALUE_NUMERAL, start, at);
-    return at;
+    return surely(at);
 }
 
 static inline const char *scan_word(struct scanner *scanner, const char *at, struct text word)
@@ -155,13 +167,26 @@ static const char *scan_object(struct scanner *scanner, const char *at, struct m
 static const char *scan_rarer_value(struct scanner *scanner, const char *at, struct member *member,
                                     unsigned depth);
 
-static ALWAYS_INLINE const char *scan_value(struct scanner *scanner, const char *at,
-                                            struct member *member, unsigned depth)
+static ALWAYS_INLINE const char *scan_inner_object(struct scanner *scanner, const char *at,
+                                                   struct member *member, unsigned depth)
 {
-    if (*at == '"')
-        return scan_string(scanner, at, member->target);
+    if (UNLIKELY(depth == VALUE_MAX_DEPTH))
+        return fail(scanner, at, too_deep);
+    const char *end = scan_object(scanner, at, member, depth + 1);
+    if (end)
+        put(member->target, VALUE_OBJECT, at, end);
+    return end;
+}
+
+static ALWAYS_INLINE const char *scan_value(struct scanner *scanner, struct json_stops stops,
+                                            const char *at, struct member *member, unsigned depth)
+{
+    if (LIKELY(*at == '"'))
+        return scan_string(scanner, stops, at, member->target);
     if (text_is_digit(*at))
         return scan_number(scanner, at, at, member->target);
+    if (*at == '{')
+        return scan_inner_object(scanner, at, member, depth);
     return scan_rarer_value(scanner, at, member, depth);
 }
 
@@ -173,7 +198,7 @@ static const char *scan_array(struct scanner *scanner, const char *at, struct me
     if (*at == ']')
         return at + 1;
     for (;;) {
-        at = scan_value(scanner, at, elements, depth);
+        at = scan_value(scanner, scanner->stops, at, elements, depth);
         if (UNLIKELY(!at))
             return NULL;
         if (*at != ',' && *at != ']')
@@ -186,17 +211,14 @@ static const char *scan_array(struct scanner *scanner, const char *at, struct me
     }
 }
 
-static const char *scan_container(struct scanner *scanner, const char *at, struct member *member,
-                                  unsigned depth)
+static const char *scan_inner_array(struct scanner *scanner, const char *at, struct member *member,
+                                    unsigned depth)
 {
     if (UNLIKELY(depth == VALUE_MAX_DEPTH))
         return fail(scanner, at, too_deep);
-    bool is_object = *at == '{';
-    const char *end = is_object ? scan_object(scanner, at, member, depth + 1)
-                                : scan_array(scanner, at, member, depth + 1);
+    const char *end = scan_array(scanner, at, member, depth + 1);
     if (end)
-        *member->target =
-            value_of_text(is_object ? VALUE_OBJECT : VALUE_ARRAY, text_between(at, end));
+        put(member->target, VALUE_ARRAY, at, end);
     return end;
 }
 
@@ -204,9 +226,8 @@ static NEVER_INLINE const char *scan_rarer_value(struct scanner *scanner, const 
                                                  struct member *member, unsigned depth)
 {
     switch (*at) {
-    case '{':
     case '[':
-        return scan_container(scanner, at, member, depth);
+        return scan_inner_array(scanner, at, member, depth);
     case 'n':
         *member->target = (struct value){.size = SCANNER_NULL_SIZE, .type = VALUE_NULL};
         return scan_word(scanner, at, TEXT("null"));
@@ -224,56 +245,88 @@ static NEVER_INLINE const char *scan_rarer_value(struct scanner *scanner, const 
         const char *value = skip_space(scanner, at);
         if (value == at)
             return fail(scanner, at, "expected a value");
-        return scan_value(scanner, value, member, depth);
+        return scan_value(scanner, scanner->stops, value, member, depth);
     }
     }
 }
 
-/* Reads a name that was not the one guessed, up to its value, and corrects the guess. */
+/* Reads a name the long way, up to its value. */
 static NEVER_INLINE const char *scan_head(struct scanner *scanner, const char *start,
-                                          struct member *parent, struct member **guess)
+                                          struct member *parent, struct member **member)
 {
     const char *at = skip_space(scanner, start);
     if (*at != '"')
         return fail(scanner, at, "expected a name in double quotes");
     struct value name;
-    at = scan_string(scanner, at, &name);
+    at = scan_string(scanner, scanner->stops, at, &name);
     if (!at)
         return NULL;
     at = skip_space(scanner, at);
     if (*at != ':')
         return fail(scanner, at, "expected ':'");
     at = skip_space(scanner, at + 1);
-    *guess = layout_learn(&scanner->layout, parent, name, text_between(start, at));
+    *member = layout_learn(&scanner->layout, parent, name, text_between(start, at));
     return at;
+}
+
+struct head {
+    struct member *member;
+    const char *value; /* where that starts; NULL after a problem */
+};
+
+/* For a member that was not the one guessed. It corrects the guess. */
+static NEVER_INLINE struct head find_head(struct scanner *scanner, const char *at,
+                                          struct member *parent, struct member **guess)
+{
+    /* If a name starts here, after a space or not, this stop is its end. */
+    const char *name_end = *at == '"' || (*at == ' ' && at[1] == '"')
+                               ? json_next_stop(scanner->stops, at + 1 + (*at == ' '))
+                               : at;
+    struct member **recent = layout_recent(&scanner->layout, parent, text_between(at, name_end));
+    struct member *member = *recent;
+    const char *value = at + member->head_size;
+    if (UNLIKELY(member->parent != parent || !layout_head_matches(member, at))) {
+        value = scan_head(scanner, at, parent, recent);
+        member = *recent;
+    }
+    /* The stranger stands in many objects, so a guess kept there could name another's member. */
+    if (value && guess != &scanner->layout.stranger.next)
+        *guess = member;
+    return (struct head){member, value};
+}
+
+/* Of repeated names the last counts, with all that is below it. */
+static ALWAYS_INLINE void forget_earlier(const struct member *member)
+{
+    if (member->wanted_child && UNLIKELY(member->target->type != VALUE_NULL))
+        layout_clear_below(member);
 }
 
 static const char *scan_object(struct scanner *scanner, const char *at, struct member *parent,
                                unsigned depth)
 {
+    const struct json_stops stops = scanner->stops;
     struct member **guess = &parent->first;
-    struct member *unkept_guess;
     do {
         at++;
         struct member *member = *guess;
-        if (LIKELY(layout_head_matches(member, at))) {
+        bool starts_right = layout_head_starts(member, at);
+        if (LIKELY(starts_right && !member->needs_care)) {
             at += member->head_size;
+        } else if (starts_right && layout_head_ends(member, at)) {
+            at += member->head_size;
+            forget_earlier(member);
+        } else if (guess == &parent->first && *skip_space(scanner, at) == '}') {
+            return skip_space(scanner, at) + 1;
         } else {
-            if (guess == &parent->first && *skip_space(scanner, at) == '}')
-                return skip_space(scanner, at) + 1;
-            /* The stranger stands in many objects, so a guess kept there could name another's
-             * member. */
-            if (guess == &scanner->layout.stranger.next)
-                guess = &unkept_guess;
-            at = scan_head(scanner, at, parent, guess);
-            if (!at)
+            struct head head = find_head(scanner, at, parent, guess);
+            if (!head.value)
                 return NULL;
-            member = *guess;
+            member = head.member;
+            at = head.value;
+            forget_earlier(member);
         }
-        /* Of repeated names the last counts, with all that is below it. */
-        if (UNLIKELY(member->wanted_child))
-            layout_clear_below(member);
-        at = scan_value(scanner, at, member, depth);
+        at = scan_value(scanner, stops, at, member, depth);
         if (UNLIKELY(!at))
             return NULL;
         guess = &member->next;
@@ -293,11 +346,12 @@ void scanner_load(struct scanner *scanner, struct text block)
 static inline void begin(struct scanner *scanner, const struct json_index *index,
                          bool allows_newlines)
 {
-    scanner->block = index->block.data;
-    scanner->stops = index->stops.data;
+    scanner->stops = json_index_stops(index);
     scanner->allows_newlines = allows_newlines;
-    for (size_t slot = 0; slot < scanner->layout.slot_count; slot++)
-        scanner->layout.values[slot] = value_null();
+    /* Four at a time, which for most tools is one round. */
+    struct value *end = scanner->layout.values + scanner->layout.slot_count;
+    for (struct value *value = scanner->layout.values; value < end; value += LAYOUT_SLOT_STEP)
+        memset(value, 0, LAYOUT_SLOT_STEP * sizeof *value);
 }
 
 static __attribute__((cold)) void explain(const struct scanner *scanner, const char *start,
@@ -345,7 +399,7 @@ struct value scanner_scan_document(struct scanner *scanner, struct text text, st
     begin(scanner, index, true);
     const char *start = skip_space(scanner, text.data);
     scanner->spanned_lines = false;
-    const char *end = scan_value(scanner, start, &scanner->layout.root, 0);
+    const char *end = scan_value(scanner, scanner->stops, start, &scanner->layout.root, 0);
     end = check_utf8(scanner, index, start, end);
     if (end && end != text_end(text) && text_trim(text_between(end, text_end(text))).size)
         end = fail(scanner, end, "more text follows the value");

@@ -3,6 +3,18 @@
 #include <stdlib.h>
 
 #include "ops/grouping.h"
+#include "stream/records.h"
+
+static NEVER_INLINE bool prepare_window(const struct window *window, const struct row *row,
+                                        struct workspace *workspace, struct group_row *group_row)
+{
+    struct eval eval = op_eval(row, workspace);
+    if (!window_time_of(window, &eval, &group_row->time_us))
+        return false;
+    if (window->kind != WINDOW_SESSION)
+        group_row->ends = window_ends_of(window, group_row->time_us);
+    return true;
+}
 
 static enum prepare_result prepare(const struct preparer *preparer, const struct row *row,
                                    void *prepared, struct workspace *workspace)
@@ -13,14 +25,13 @@ static enum prepare_result prepare(const struct preparer *preparer, const struct
         return PREPARE_BAD;
     if (!keys_evaluate(&agg->stage.keys, row, workspace, &group_row->key, &group_row->spelling))
         return PREPARE_BAD;
-    struct eval eval = op_eval(row, workspace);
-    if (agg->window.kind && !window_time_of(&agg->window, &eval, &group_row->time_us))
+    if (agg->window.kind && !prepare_window(&agg->window, row, workspace, group_row))
         return PREPARE_BAD;
 
     const struct aggregate *end = agg->plan.aggregates + agg->plan.aggregate_count;
     for (const struct aggregate *aggregate = agg->plan.aggregates; aggregate < end; aggregate++) {
         struct operand *operand = (void *)((char *)prepared + aggregate->operand_offset);
-        if (aggregate->operand_size && !aggregate_prepare(aggregate, row, workspace, operand))
+        if (aggregate->operand_size && !aggregate->prepare(aggregate, row, workspace, operand))
             return PREPARE_BAD;
     }
     return PREPARE_READY;
@@ -36,17 +47,37 @@ static NEVER_INLINE enum verdict apply_with_care(struct agg *agg, const struct s
                   agg->grouping->facts_only_for);
         return VERDICT_FAILED;
     }
+    /* A pair that changes nothing must match a row, but must not make that row the latest. */
+    bool is_only_checked = agg->plan.keeps_rows && step_is_identity(step);
+    bool is_on_trial = op->survives_bad_rows || is_only_checked;
     size_t output_size = op->output->buffer.size;
-    if (op->survives_bad_rows)
+    if (is_on_trial)
         store_begin_trial(op->store);
     enum verdict verdict = agg->grouping->apply(agg, step, error);
-    if (op->survives_bad_rows)
-        store_end_trial(op->store, verdict == VERDICT_APPLIED);
-    if (verdict != VERDICT_APPLIED) {
+    bool is_kept = verdict == VERDICT_APPLIED && !is_only_checked;
+    if (is_on_trial)
+        store_end_trial(op->store, is_kept);
+    if (!is_kept) {
         op->output->buffer.size = output_size;
         groups_forget_printed(&agg->groups);
     }
     return verdict;
+}
+
+static size_t apply_facts(struct op *op, const struct step *steps, size_t count)
+{
+    struct agg *agg = (struct agg *)op;
+    struct groups *groups = &agg->groups;
+    uint32_t ids[OP_MOST_STEPS];
+    count = agg->grouping->place_facts(agg, steps, count, ids);
+    if (stage_is_final(&agg->stage)) {
+        groups_add_facts(groups, ids, steps, count);
+        return count;
+    }
+    groups_prefetch_values(groups, steps, ids, count);
+    for (size_t i = 0; i < count; i++)
+        groups_update(groups, ids[i], &steps[i], (struct span){0}, &groups->ignored_error);
+    return count;
 }
 
 static enum verdict apply(struct op *op, const struct step *step, struct error *error)
@@ -95,7 +126,7 @@ static bool compile(struct agg *agg, const struct agg_settings *settings, struct
         .keys = &stage->keys,
         .has_window = settings->window != NULL,
         .groups_expire = has_windows || settings->ttl_ms,
-        .row_size = sizeof(struct group_row),
+        .row_size = settings->window ? sizeof(struct group_row) : offsetof(struct group_row, ends),
         .group_size = agg->grouping->group_size,
     };
     if (!agg_plan_compile(&agg->plan, settings->select, error))
@@ -123,6 +154,8 @@ struct op *agg_new(const struct agg_settings *settings, struct error *error)
     op->preparer.prepare = prepare;
     op->prefetch = agg->grouping->prefetch;
     op->apply = apply;
+    if (agg->grouping->place_facts && (!agg->plan.may_fail || settings->emit.is_final))
+        op->apply_facts = apply_facts;
     op->free = agg_free;
     op->traits.has_windows = agg->plan.groups_expire;
     agg->stage.close = agg->grouping->close;

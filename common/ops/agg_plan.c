@@ -40,7 +40,7 @@ static bool add_aggregate(struct agg_plan *plan, const struct syntax *call, stru
     plan->group_size += (aggregate->state_size + 7) / 8 * 8;
     plan->has_distinct |= aggregate->is_distinct;
     plan->keeps_rows |= aggregate->function->keeps_rows;
-    plan->may_fail |= aggregate->function->operand_kind == OPERAND_STRING;
+    plan->may_fail |= aggregate->function->may_fail;
     return true;
 }
 

@@ -21,11 +21,12 @@ static struct list_kind distinct_list(const struct aggregate *aggregate)
 }
 
 /* Says whether the value is new to the group. */
-static inline bool add_distinct(const struct aggregate *aggregate, void *slot, uint32_t group,
-                                const struct operand *operand, bool is_fact)
+static ALWAYS_INLINE bool add_distinct(const struct aggregate *aggregate, void *slot,
+                                       uint32_t group, const struct operand *operand, bool is_fact,
+                                       uint32_t guess)
 {
     const struct table *values = &aggregate->distinct;
-    uint32_t id = table_find(values, group, &operand->key);
+    uint32_t id = table_find_guessed(values, group, &operand->key, guess);
     bool is_new = !id;
     if (is_new) {
         id = table_add(values, group, &operand->key);
@@ -48,18 +49,51 @@ static void remove_distinct(const struct aggregate *aggregate, void *slot, uint3
     table_remove(&aggregate->distinct, id);
 }
 
-bool aggregate_add(const struct aggregate *aggregate, void *slot, uint32_t group,
-                   const struct operand *operand, bool is_fact)
+static ALWAYS_INLINE bool add_counted(const struct aggregate *aggregate, struct cell cell,
+                                      const struct operand *operand, bool is_fact)
 {
-    if (operand->value.type == VALUE_NULL)
-        return false;
-    if (aggregate->is_distinct && !add_distinct(aggregate, slot, group, operand, is_fact))
-        return false;
-    struct cell cell = cell_in(aggregate, slot, group);
     bool may_differ =
         !aggregate->function->add || aggregate->function->add(aggregate, cell, operand, is_fact);
     ++*cell_count(cell);
     return may_differ;
+}
+
+bool aggregate_add(const struct aggregate *aggregate, void *slot, uint32_t group,
+                   const struct operand *operand, bool is_fact)
+{
+    return operand->value.type != VALUE_NULL &&
+           (!aggregate->is_distinct ||
+            add_distinct(aggregate, slot, group, operand, is_fact, NO_ID)) &&
+           add_counted(aggregate, cell_in(aggregate, slot, group), operand, is_fact);
+}
+
+void aggregate_prefetch(const struct aggregate *aggregate, const uint32_t *ids,
+                        const struct step *steps, size_t count, uint32_t *guesses)
+{
+    uint32_t hashes[OP_MOST_STEPS];
+    for (size_t i = 0; i < count; i++) {
+        const struct operand *operand = aggregate_operand(aggregate, step_latest(&steps[i]));
+        hashes[i] = operand->value.type == VALUE_NULL ? 1 : table_hash(ids[i], &operand->key);
+    }
+    if (count)
+        table_prefetch(&aggregate->distinct, hashes, count, guesses);
+}
+
+void aggregate_add_facts(const struct aggregate *aggregate, struct slab *groups,
+                         const uint32_t *ids, const struct step *steps, size_t count)
+{
+    uint32_t guesses[OP_MOST_STEPS];
+    const bool is_distinct = aggregate->is_distinct;
+    if (is_distinct)
+        aggregate_prefetch(aggregate, ids, steps, count, guesses);
+    for (size_t i = 0; i < count; i++) {
+        const struct operand *operand = aggregate_operand(aggregate, steps[i].new_row);
+        /* The caller has just edited each of these groups. */
+        void *slot = (void *)slab_at(groups, ids[i]);
+        if (operand->value.type != VALUE_NULL &&
+            (!is_distinct || add_distinct(aggregate, slot, ids[i], operand, true, guesses[i])))
+            add_counted(aggregate, cell_in(aggregate, slot, ids[i]), operand, true);
+    }
 }
 
 bool aggregate_retract(const struct aggregate *aggregate, void *slot, uint32_t group,

@@ -49,6 +49,7 @@ struct aggregate_function {
     size_t state_size;
     int variant; /* for functions that share their code */
     size_t most_arguments;
+    bool may_fail;   /* whether `result` may */
     bool keeps_rows; /* so `merge` moves them out of its source, and is only for facts */
 
     /* Sets up the aggregate's `own`, and takes its second argument, or NULL. */
@@ -77,6 +78,11 @@ struct aggregate {
     bool is_distinct;
     bool uses_key;
 
+    /* Makes the row's operand. False means a bad record. */
+    bool (*prepare)(const struct aggregate *aggregate, const struct row *row,
+                    struct workspace *workspace, struct operand *operand);
+    int slot; /* of the one argument, if that is just a field */
+
     struct store *store;
     struct arena *arena;
     void *own; /* the function's tables and settings, in the arena */
@@ -102,13 +108,21 @@ const struct aggregate_function *aggregate_find_function(const struct syntax *no
 bool aggregate_compile(struct aggregate *aggregate, const struct syntax *call, struct op *op,
                        bool groups_expire, struct error *error);
 
-/* False means a bad record. */
-bool aggregate_prepare(const struct aggregate *aggregate, const struct row *row,
-                       struct workspace *workspace, struct operand *operand);
+static inline const struct operand *aggregate_operand(const struct aggregate *aggregate,
+                                                      const void *row)
+{
+    return (const void *)((const char *)row + aggregate->operand_offset);
+}
 
 /* These take the slot of a group, and its id. */
 bool aggregate_add(const struct aggregate *aggregate, void *slot, uint32_t group,
                    const struct operand *operand, bool is_fact);
+/* Adds each step's fact to the group with the id in the same place. */
+void aggregate_add_facts(const struct aggregate *aggregate, struct slab *groups,
+                         const uint32_t *ids, const struct step *steps, size_t count);
+/* Warms the cache for steps that will probably go to these groups. */
+void aggregate_prefetch(const struct aggregate *aggregate, const uint32_t *ids,
+                        const struct step *steps, size_t count, uint32_t *guesses);
 /* `rows` is how many the group has left. After a failure, the state is not to be trusted. */
 bool aggregate_retract(const struct aggregate *aggregate, void *slot, uint32_t group,
                        const struct operand *operand, int64_t rows);

@@ -63,6 +63,123 @@ static bool init_function(struct aggregate *aggregate, struct expr_scope *scope,
     return parameter.type != VALUE_ERROR && aggregate->function->init(aggregate, parameter, error);
 }
 
+/* Doubles are summed as the decimals that they print as, so that a retraction leaves no residue. */
+static NEVER_INLINE struct value make_exact(const struct expr *expr, struct value real,
+                                            const struct eval *eval)
+{
+    if (isfinite(real.real))
+        return number_from_double(real.real, eval->arena);
+    error_set(eval->error, "is %s, not a finite number", value_excerpt(real).text);
+    return expr_blame(expr, eval);
+}
+
+static inline struct value evaluate(const struct aggregate *aggregate, const struct eval *eval,
+                                    bool *is_double)
+{
+    const struct expr *expr = aggregate->arguments[0];
+    if (aggregate->function->operand_kind == OPERAND_ANY)
+        return expr_eval(expr, eval);
+    if (aggregate->function->operand_kind == OPERAND_STRING)
+        return expr_eval_string(expr, eval);
+    struct value number = expr_eval_number(expr, eval);
+    *is_double = number.type == VALUE_DOUBLE;
+    return *is_double ? make_exact(expr, number, eval) : number;
+}
+
+/* With several arguments, as in count(DISTINCT a, b), a NULL in any of them leaves the row out. */
+static void make_key(const struct aggregate *aggregate, const struct eval *eval,
+                     struct buffer *scratch, struct operand *operand)
+{
+    struct packed_key packed = key_pack(operand->value);
+    if (packed.size && aggregate->argument_count == 1) {
+        probe_init_packed(&operand->key, packed, true);
+        return;
+    }
+    scratch->size = 0;
+    key_append(scratch, operand->value);
+    for (size_t i = 1; i < aggregate->argument_count; i++) {
+        operand->value = expr_eval(aggregate->arguments[i], eval);
+        if (operand->value.type == VALUE_NULL || operand->value.type == VALUE_ERROR)
+            return;
+        key_append(scratch, operand->value);
+    }
+    if (aggregate->uses_key)
+        probe_init(&operand->key, buffer_text(scratch), eval->arena);
+}
+
+static NEVER_INLINE bool prepare_any(const struct aggregate *aggregate, const struct row *row,
+                                     struct workspace *workspace, struct operand *operand)
+{
+    struct eval eval = op_eval(row, workspace);
+    operand->is_double = false;
+    if (aggregate->condition) {
+        struct value truth = expr_eval_condition(aggregate->condition, &eval);
+        bool is_met = truth.type == VALUE_BOOLEAN && truth.integer;
+        operand->value = is_met ? truth : value_null();
+        if (!is_met || !aggregate->argument_count)
+            return truth.type != VALUE_ERROR;
+    }
+    struct value value = evaluate(aggregate, &eval, &operand->is_double);
+    operand->value = value;
+    if (value.type == VALUE_NULL || value.type == VALUE_ERROR)
+        return value.type == VALUE_NULL;
+
+    if (aggregate->digit_watch)
+        digit_watch_see(aggregate->digit_watch, value);
+    enum key_use key_use = aggregate->is_distinct ? KEY_ALWAYS : aggregate->function->key_use;
+    bool needs_key =
+        key_use == KEY_ALWAYS || (key_use == KEY_FOR_CHANGES && row->kind != LINE_FACT);
+    if (needs_key || aggregate->argument_count > 1)
+        make_key(aggregate, &eval, &workspace->scratch, operand);
+    return operand->value.type != VALUE_ERROR;
+}
+
+/* Shortcuts for a bare field with a short value, as in sum(price) and count(DISTINCT user_id). */
+
+static bool prepare_number(const struct aggregate *aggregate, const struct row *row,
+                           struct workspace *workspace, struct operand *operand)
+{
+    struct value field = row->fields[aggregate->slot];
+    struct short_number number = {0};
+    if (field.type == VALUE_NUMERAL || field.type == VALUE_PLAIN)
+        number = decimal_read_short(value_text(field));
+    if (UNLIKELY(!number.count))
+        return prepare_any(aggregate, row, workspace, operand);
+    operand->value = value_decimal(decimal_from_values(number.digits), number.scale);
+    operand->is_double = false;
+    return true;
+}
+
+static bool prepare_keyed(const struct aggregate *aggregate, const struct row *row,
+                          struct workspace *workspace, struct operand *operand)
+{
+    struct value field = row->fields[aggregate->slot];
+    struct packed_key packed = key_pack(field);
+    if (UNLIKELY(!packed.size))
+        return prepare_any(aggregate, row, workspace, operand);
+    operand->value = field;
+    operand->is_double = false;
+    probe_init_packed(&operand->key, packed, true);
+    if (aggregate->digit_watch)
+        digit_watch_see(aggregate->digit_watch, field);
+    return true;
+}
+
+static void choose_prepare(struct aggregate *aggregate)
+{
+    aggregate->prepare = prepare_any;
+    if (aggregate->condition || aggregate->argument_count != 1 ||
+        aggregate->arguments[0]->slot == EXPR_NO_SLOT)
+        return;
+    aggregate->slot = aggregate->arguments[0]->slot;
+    enum operand_kind kind = aggregate->function->operand_kind;
+    if (kind == OPERAND_NUMBER && !aggregate->uses_key)
+        aggregate->prepare = prepare_number;
+    if (kind == OPERAND_ANY &&
+        (aggregate->is_distinct || aggregate->function->key_use == KEY_ALWAYS))
+        aggregate->prepare = prepare_keyed;
+}
+
 bool aggregate_compile(struct aggregate *aggregate, const struct syntax *call, struct op *op,
                        bool groups_expire, struct error *error)
 {
@@ -95,79 +212,6 @@ bool aggregate_compile(struct aggregate *aggregate, const struct syntax *call, s
             sizeof(int64_t) + (aggregate->lists_distinct ? sizeof(struct list) : 0);
         aggregate->state_size = aggregate->header_size + function->state_size;
     }
+    choose_prepare(aggregate);
     return true;
-}
-
-/* Doubles are summed as the decimals that they print as, so that a retraction leaves no residue. */
-static NEVER_INLINE struct value make_exact(const struct expr *expr, struct value real,
-                                            const struct eval *eval)
-{
-    if (isfinite(real.real))
-        return number_from_double(real.real, eval->arena);
-    error_set(eval->error, "is %s, not a finite number", value_excerpt(real).text);
-    return expr_blame(expr, eval);
-}
-
-static inline struct value evaluate(const struct aggregate *aggregate, const struct eval *eval,
-                                    bool *is_double)
-{
-    const struct expr *expr = aggregate->arguments[0];
-    if (aggregate->function->operand_kind == OPERAND_ANY)
-        return expr_eval(expr, eval);
-    if (aggregate->function->operand_kind == OPERAND_STRING)
-        return expr_eval_string(expr, eval);
-    struct value number = expr_eval_number(expr, eval);
-    *is_double = number.type == VALUE_DOUBLE;
-    return *is_double ? make_exact(expr, number, eval) : number;
-}
-
-/* With several arguments, as in count(DISTINCT a, b), a NULL in any of them leaves the row out. */
-static NEVER_INLINE void make_key(const struct aggregate *aggregate, const struct eval *eval,
-                                  struct buffer *scratch, struct operand *operand)
-{
-    scratch->size = 0;
-    key_append(scratch, operand->value);
-    for (size_t i = 1; i < aggregate->argument_count; i++) {
-        operand->value = expr_eval(aggregate->arguments[i], eval);
-        if (operand->value.type == VALUE_NULL || operand->value.type == VALUE_ERROR)
-            return;
-        key_append(scratch, operand->value);
-    }
-    if (aggregate->uses_key)
-        probe_init(&operand->key, buffer_text(scratch), eval->arena);
-}
-
-bool aggregate_prepare(const struct aggregate *aggregate, const struct row *row,
-                       struct workspace *workspace, struct operand *operand)
-{
-    struct eval eval = op_eval(row, workspace);
-    operand->is_double = false;
-    if (aggregate->condition) {
-        struct value truth = expr_eval_condition(aggregate->condition, &eval);
-        bool is_met = truth.type == VALUE_BOOLEAN && truth.integer;
-        operand->value = is_met ? truth : value_null();
-        if (!is_met || !aggregate->argument_count)
-            return truth.type != VALUE_ERROR;
-    }
-    struct value value = evaluate(aggregate, &eval, &operand->is_double);
-    operand->value = value;
-    if (value.type == VALUE_NULL || value.type == VALUE_ERROR)
-        return value.type == VALUE_NULL;
-
-    if (aggregate->digit_watch)
-        digit_watch_see(aggregate->digit_watch, value);
-    enum key_use key_use = aggregate->is_distinct ? KEY_ALWAYS : aggregate->function->key_use;
-    bool needs_key =
-        key_use == KEY_ALWAYS || (key_use == KEY_FOR_CHANGES && row->kind != LINE_FACT);
-    if (aggregate->argument_count == 1) {
-        if (!needs_key)
-            return true;
-        struct packed_key packed = key_pack(value);
-        if (LIKELY(packed.size)) {
-            probe_init_packed(&operand->key, packed, true);
-            return true;
-        }
-    }
-    make_key(aggregate, &eval, &workspace->scratch, operand);
-    return operand->value.type != VALUE_ERROR;
 }

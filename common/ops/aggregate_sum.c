@@ -143,7 +143,7 @@ static struct value spread_result(const struct aggregate *aggregate, struct cell
 #define SPREAD_FUNCTION                                                                         \
     .operand_kind = OPERAND_NUMBER, .most_arguments = 1, .state_size = sizeof(struct spread),   \
     .add = spread_add, .retract = spread_retract, .merge = spread_merge, .clear = spread_clear, \
-    .result = spread_result
+    .result = spread_result, .may_fail = true
 
 const struct aggregate_function aggregate_sum_functions[] = {
     {"count", .most_arguments = SIZE_MAX, .result = count_result},

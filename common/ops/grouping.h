@@ -27,6 +27,11 @@ struct grouping {
     /* `init` and `prefetch` may be NULL. */
     void (*init)(struct agg *agg);
     void (*prefetch)(struct op *op, const struct step *steps, size_t count);
+    /*
+     * Where each fact has just one group, finds or adds those, and gives for how many facts it did.
+     * It may be NULL.
+     */
+    size_t (*place_facts)(struct agg *agg, const struct step *steps, size_t count, uint32_t *ids);
     /* It may leave a bad step half applied: the caller rolls that back. */
     enum verdict (*apply)(struct agg *agg, const struct step *step, struct error *error);
     bool (*close)(struct stage *stage, int64_t watermark_us, struct error *error);

@@ -14,6 +14,23 @@ static void prefetch(struct op *op, const struct step *steps, size_t count)
     groups_prefetch_values(groups, steps, ids, count);
 }
 
+static size_t place_facts(struct agg *agg, const struct step *steps, size_t count, uint32_t *ids)
+{
+    struct keyspace *keyspace = &agg->groups.keyspace;
+    bool has_guesses = hash_index_is_large(keyspace->table.index);
+    if (has_guesses)
+        keyspace_prefetch(keyspace, steps, count, ids);
+    for (size_t i = 0; i < count; i++) {
+        const struct group_row *row = steps[i].new_row;
+        ids[i] = has_guesses ? table_find_guessed(&keyspace->table, NO_ID, &row->key, ids[i])
+                             : keyspace_find(keyspace, &row->key);
+        if (UNLIKELY(!ids[i]) &&
+            !(ids[i] = keyspace_add(keyspace, &row->key, &agg->groups.ignored_error)))
+            return i;
+    }
+    return count;
+}
+
 static enum verdict apply(struct agg *agg, const struct step *step, struct error *error)
 {
     struct groups *groups = &agg->groups;
@@ -63,6 +80,7 @@ static bool close_groups(struct stage *stage, int64_t watermark_us, struct error
 const struct grouping grouping_by_key = {
     .group_size = sizeof(struct group),
     .prefetch = prefetch,
+    .place_facts = place_facts,
     .apply = apply,
     .close = close_groups,
 };

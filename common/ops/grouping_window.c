@@ -29,7 +29,7 @@ static void init(struct agg *agg)
 /* The times under which the row's groups are filed. */
 static struct window_ends times_of(const struct agg *agg, const struct group_row *row)
 {
-    struct window_ends ends = window_ends_of(&agg->window, row->time_us);
+    struct window_ends ends = row->ends;
     return agg->uses_slices ? (struct window_ends){ends.first_us - 1, ends.first_us - 1} : ends;
 }
 
@@ -120,6 +120,21 @@ static enum verdict apply(struct agg *agg, const struct step *step, struct error
     return verdict;
 }
 
+static size_t place_facts(struct agg *agg, const struct step *steps, size_t count, uint32_t *ids)
+{
+    prefetch(&agg->stage.op, steps, count);
+    if (!stage_is_final(&agg->stage))
+        return 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct group_row *row = steps[i].new_row;
+        struct window_ends times = times_of(agg, row);
+        if (times.first_us != times.last_us || !check_open(agg, times, &agg->groups.ignored_error))
+            return i;
+        ids[i] = find_or_add_group(agg, times.first_us, &row->key);
+    }
+    return count;
+}
+
 static void spread_slice(struct agg *agg, uint32_t slice, int64_t first_end_us)
 {
     struct probe key;
@@ -174,6 +189,7 @@ const struct grouping grouping_by_window = {
     .group_size = sizeof(struct group),
     .init = init,
     .prefetch = prefetch,
+    .place_facts = place_facts,
     .apply = apply,
     .close = close_windows,
 };

@@ -21,12 +21,6 @@ void groups_release(struct groups *groups)
     free(groups->slots);
 }
 
-static inline const struct operand *operand_of(const struct aggregate *aggregate,
-                                               const struct group_row *row)
-{
-    return (const void *)((const char *)row + aggregate->operand_offset);
-}
-
 static struct blob *edit_spelling(struct groups *groups, uint32_t id)
 {
     slab_reach(groups->spellings, id);
@@ -42,8 +36,9 @@ static ALWAYS_INLINE bool add_row(struct groups *groups, uint32_t id, const stru
     group->changes += !is_fact;
     const struct aggregate *end = plan->aggregates + plan->aggregate_count;
     for (const struct aggregate *aggregate = plan->aggregates; aggregate < end; aggregate++) {
-        may_differ |= !aggregate->state_size ||
-                      aggregate_add(aggregate, group, id, operand_of(aggregate, row), is_fact);
+        may_differ |=
+            !aggregate->state_size ||
+            aggregate_add(aggregate, group, id, aggregate_operand(aggregate, row), is_fact);
     }
     return may_differ;
 }
@@ -73,7 +68,8 @@ static bool retract_row(struct groups *groups, uint32_t id, const struct group_r
     const struct aggregate *end = plan->aggregates + plan->aggregate_count;
     for (const struct aggregate *aggregate = plan->aggregates; aggregate < end; aggregate++) {
         if (aggregate->state_size &&
-            !aggregate_retract(aggregate, group, id, operand_of(aggregate, row), group->rows))
+            !aggregate_retract(aggregate, group, id, aggregate_operand(aggregate, row),
+                               group->rows))
             return false;
     }
     return true;
@@ -144,17 +140,25 @@ void groups_prefetch_values(const struct groups *groups, const struct step *step
                             const uint32_t *likely_ids, size_t count)
 {
     const struct agg_plan *plan = groups->plan;
-    for (size_t index = 0; index < plan->aggregate_count; index++) {
-        const struct aggregate *aggregate = &plan->aggregates[index];
-        if (!aggregate->is_distinct || !hash_index_is_large(aggregate->distinct.index))
-            continue;
-        uint32_t hashes[OP_MOST_STEPS];
-        uint32_t ids[OP_MOST_STEPS];
-        for (size_t i = 0; i < count; i++) {
-            const struct operand *operand = operand_of(aggregate, step_latest(&steps[i]));
-            hashes[i] =
-                operand->value.type == VALUE_NULL ? 1 : table_hash(likely_ids[i], &operand->key);
-        }
-        table_prefetch(&aggregate->distinct, hashes, count, ids);
+    for (size_t i = 0; i < plan->aggregate_count; i++) {
+        const struct aggregate *aggregate = &plan->aggregates[i];
+        uint32_t guesses[OP_MOST_STEPS];
+        if (aggregate->is_distinct && hash_index_is_large(aggregate->distinct.index))
+            aggregate_prefetch(aggregate, likely_ids, steps, count, guesses);
+    }
+}
+
+void groups_add_facts(struct groups *groups, const uint32_t *ids, const struct step *steps,
+                      size_t count)
+{
+    const struct agg_plan *plan = groups->plan;
+    for (size_t i = 0; i < count; i++) {
+        keep_spelling(groups, ids[i], steps[i].new_row);
+        groups_edit(groups, ids[i])->rows++;
+    }
+    for (size_t i = 0; i < plan->aggregate_count; i++) {
+        if (plan->aggregates[i].state_size)
+            aggregate_add_facts(&plan->aggregates[i], groups->keyspace.table.slab, ids, steps,
+                                count);
     }
 }

@@ -9,7 +9,10 @@
 struct group_row {
     struct probe key;
     struct text spelling; /* see keys_evaluate() */
-    int64_t time_us;      /* for a window */
+    union {
+        struct window_ends ends; /* of its windows */
+        int64_t time_us;         /* for a session */
+    };
 };
 
 /* A slot of the keyspace. Whatever the kind of grouping adds follows, and then the aggregates. */
@@ -40,6 +43,7 @@ struct groups {
     /* So that a busy group's row is rendered once for each change, not twice. */
     struct printed_row printed[GROUPS_PRINTED_ROWS];
     struct value *slots;
+    uint32_t loaded_id; /* whose keys are in the slots, from a draft until its change */
     struct arena scratch;
     struct span printed_span;
     struct buffer span_fields;
@@ -76,6 +80,8 @@ enum verdict groups_update(struct groups *groups, uint32_t id, const struct step
 
 /* These only change the state. The first says whether any aggregate may have changed. */
 bool groups_add_row(struct groups *groups, uint32_t id, const struct group_row *row, bool is_fact);
+void groups_add_facts(struct groups *groups, const uint32_t *ids, const struct step *steps,
+                      size_t count);
 void groups_merge(struct groups *groups, uint32_t id, uint32_t from);
 
 /* Frees all that the group's slot refers to, but its key. */

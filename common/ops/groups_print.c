@@ -46,7 +46,9 @@ static ALWAYS_INLINE void write_keys(struct groups *groups, uint32_t id, struct 
                                      struct buffer *out)
 {
     const struct keys *keys = groups->plan->keys;
-    load_keys(groups, id);
+    if (groups->loaded_id != id)
+        load_keys(groups, id);
+    groups->loaded_id = NO_ID;
     if (groups->plan->has_window)
         buffer_append_padded(out, span_fields(groups, span));
     for (size_t i = 0; i < keys->count; i++)
@@ -96,6 +98,7 @@ static bool write_row(struct groups *groups, uint32_t id, struct span span, stru
 struct draft groups_draft(struct groups *groups, uint32_t id, struct span span)
 {
     struct draft draft = emitter_draft(groups->emitter);
+    groups->loaded_id = NO_ID;
     if (groups_at(groups, id)->rows == 0)
         return draft;
     struct buffer *out = emitter_begin_row(groups->emitter, draft, DRAFT_BEFORE);
@@ -105,6 +108,9 @@ struct draft groups_draft(struct groups *groups, uint32_t id, struct span span)
     } else {
         /* This cannot fail, since it was printed once already. */
         write_row(groups, id, span, out, &groups->ignored_error);
+        /* The keys will do for the new row too, unless they lie among the blobs, which may move. */
+        if (blob_is_inline(&groups_at(groups, id)->entry.key) && !groups_spelling(groups, id))
+            groups->loaded_id = id;
     }
     emitter_end_row(groups->emitter, &draft, DRAFT_BEFORE);
     return draft;

@@ -14,7 +14,7 @@ static bool is_window_end(const struct syntax_item *item)
 static bool compile(struct keys *keys, const char *list, enum syntax_list_kind kind,
                     struct expr_scope *scope, struct error *error)
 {
-    *keys = (struct keys){0};
+    *keys = (struct keys){.only_slot = EXPR_NO_SLOT};
     struct syntax_list items = {0};
     if (list && !syntax_parse_list(&items, list, kind, &scope->arena, error))
         return false;
@@ -37,6 +37,8 @@ static bool compile(struct keys *keys, const char *list, enum syntax_list_kind k
         else if (is_window_end(item))
             keys->window_end = column;
     }
+    if (keys->count == 1)
+        keys->only_slot = keys->columns->expr->slot;
     return true;
 }
 
@@ -113,8 +115,9 @@ static ALWAYS_INLINE bool evaluate(const struct keys *keys, const struct eval *e
     return true;
 }
 
-bool keys_evaluate(const struct keys *keys, const struct row *row, struct workspace *workspace,
-                   struct probe *key, struct text *spelling)
+NEVER_INLINE bool keys_evaluate_any(const struct keys *keys, const struct row *row,
+                                    struct workspace *workspace, struct probe *key,
+                                    struct text *spelling)
 {
     struct eval eval = op_eval(row, workspace);
     bool is_canonical = true;

@@ -18,6 +18,7 @@ struct key_column {
 struct keys {
     struct key_column *columns; /* in the scope's arena */
     size_t count;
+    int only_slot;                       /* if the key is one bare field; or else EXPR_NO_SLOT */
     const struct key_column *window_end; /* the column of that name, or NULL */
 };
 
@@ -28,12 +29,28 @@ bool keys_compile(struct keys *keys, const char *list, struct expr_scope *scope,
 bool keys_compile_order(struct keys *keys, const char *list, struct expr_scope *scope,
                         struct error *error);
 
+bool keys_evaluate_any(const struct keys *keys, const struct row *row, struct workspace *workspace,
+                       struct probe *key, struct text *spelling);
+
 /*
  * Evaluates the row's key. If `spelling` is not NULL it gets the columns as a JSON array where the
  * canonical key would print differently, and otherwise no text. False means a bad record.
  */
-bool keys_evaluate(const struct keys *keys, const struct row *row, struct workspace *workspace,
-                   struct probe *key, struct text *spelling);
+static ALWAYS_INLINE bool keys_evaluate(const struct keys *keys, const struct row *row,
+                                        struct workspace *workspace, struct probe *key,
+                                        struct text *spelling)
+{
+    struct packed_key packed = {0};
+    if (keys->only_slot != EXPR_NO_SLOT)
+        packed = key_pack(row->fields[keys->only_slot]);
+    if (!packed.is_canonical)
+        return keys_evaluate_any(keys, row, workspace, key, spelling);
+    probe_init_packed(key, packed, true);
+    if (spelling)
+        spelling->data = NULL;
+    return true;
+}
+
 /* For a sort order. The probe gets no hash. */
 bool keys_evaluate_order(const struct keys *keys, const struct row *row,
                          struct workspace *workspace, struct probe *order);

@@ -52,6 +52,11 @@ struct op {
 
     /* Warms the cache for steps that are about to be applied. */
     void (*prefetch)(struct op *op, const struct step *steps, size_t count);
+    /*
+     * A quicker way for a run of facts, in place of `prefetch`. Gives how many it applied; the rest
+     * then go to `apply`, so it may stop at anything unusual.
+     */
+    size_t (*apply_facts)(struct op *op, const struct step *steps, size_t count);
     enum verdict (*apply)(struct op *op, const struct step *step, struct error *error);
 
     /* Sees each control line but `!failed`. Without this hook, the line is passed on. */

@@ -32,9 +32,13 @@ static bool apply_gathered(struct stepper *stepper)
     struct op *op = stepper->op;
     size_t count = stepper->step_count;
     stepper->step_count = 0;
-    if (op->prefetch && count)
+    size_t done = 0;
+    if (op->apply_facts && count && !stepper->has_changes)
+        done = op->apply_facts(op, stepper->steps, count);
+    else if (op->prefetch && count)
         op->prefetch(op, stepper->steps, count);
-    for (const struct step *step = stepper->steps; step < stepper->steps + count; step++) {
+    stepper->has_changes = false;
+    for (const struct step *step = stepper->steps + done; step < stepper->steps + count; step++) {
         enum verdict verdict = op->apply(op, step, stepper->error);
         if (UNLIKELY(verdict != VERDICT_APPLIED) && !salvage(stepper, *step, verdict))
             return false;
@@ -45,6 +49,7 @@ static bool apply_gathered(struct stepper *stepper)
 
 static inline bool gather(struct stepper *stepper, struct step step)
 {
+    stepper->has_changes |= !step.is_fact;
     stepper->steps[stepper->step_count++] = step;
     return stepper->step_count < OP_MOST_STEPS || apply_gathered(stepper);
 }
@@ -75,6 +80,25 @@ static inline bool take_row(struct stepper *stepper, const struct record *record
     if (record->kind == LINE_DELETE)
         return gather(stepper, (struct step){.old_row = row});
     return gather(stepper, (struct step){.new_row = row, .is_fact = record->kind == LINE_FACT});
+}
+
+/* Gathers facts for as long as they come and there is room, and gives the last that it took. */
+static inline const struct record *gather_facts(struct stepper *stepper, const struct batch *batch,
+                                                const struct record *record)
+{
+    const size_t stride = batch->record_size;
+    const char *last = batch->records.data + batch->records.size - stride;
+    struct step *step = stepper->steps + stepper->step_count;
+    for (;;) {
+        *step++ = (struct step){.new_row = record_prepared(record), .is_fact = true};
+        const struct record *next = (const void *)((const char *)record + stride);
+        if ((const char *)record == last || step == stepper->steps + OP_MOST_STEPS ||
+            !record_is_ready_fact(next))
+            break;
+        record = next;
+    }
+    stepper->step_count = (size_t)(step - stepper->steps);
+    return record;
 }
 
 static bool take_printed(struct stepper *stepper, struct text printed)
@@ -108,6 +132,9 @@ static bool take_records(struct stepper *stepper, const struct batch *batch)
          record = batch_next(batch, record)) {
         if (UNLIKELY(stepper->refusal) && record->state != RECORD_CONTROL) {
             goes_on = error_set(stepper->error, "%s", stepper->refusal);
+        } else if (record_is_ready_fact(record) && !stepper->waiting) {
+            record = gather_facts(stepper, batch, record);
+            goes_on = stepper->step_count < OP_MOST_STEPS || apply_gathered(stepper);
         } else if (LIKELY(record->state == RECORD_READY)) {
             goes_on = take_row(stepper, record);
         } else if (record->state == RECORD_PRINTED) {

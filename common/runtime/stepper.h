@@ -21,6 +21,7 @@ struct stepper {
     struct batch kept;            /* holds that record when its batch is over */
     struct step steps[OP_MOST_STEPS];
     size_t step_count;
+    bool has_changes; /* among those steps */
 };
 
 /* May exchange the batch's contents for those of a spent one. */

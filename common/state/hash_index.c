@@ -3,8 +3,15 @@
 enum {
     HASH_BITS = 32,
     FIRST_BUCKET_BITS = 9,
+    SMALL_BUCKET_BITS = 16,
     PREFETCH_DISTANCE = 16
 };
+
+/* Each probe past the first is a branch that cannot be predicted, so small indexes stay emptier. */
+static size_t most_count(unsigned bits)
+{
+    return ((size_t)1 << bits) / (bits <= SMALL_BUCKET_BITS ? 8 : 2);
+}
 
 static void allocate(struct hash_index *index, unsigned bits)
 {
@@ -14,6 +21,7 @@ static void allocate(struct hash_index *index, unsigned bits)
     region_grow(&index->region, sizeof(struct bucket) << bits);
     index->mask = (UINT32_C(1) << bits) - 1;
     index->shift = HASH_BITS - bits;
+    index->most_count = most_count(bits);
 }
 
 void hash_index_init(struct hash_index *index, struct slab *slab)
@@ -55,7 +63,7 @@ void hash_index_rebuild(struct hash_index *index)
         }
     }
     unsigned bits = FIRST_BUCKET_BITS;
-    while (index->count >= (size_t)1 << (bits - 1))
+    while (index->count > most_count(bits))
         bits++;
     region_release(&index->region);
     allocate(index, bits);
@@ -75,8 +83,7 @@ void hash_index_add(struct hash_index *index, uint32_t hash, uint32_t id)
 {
     if (UNLIKELY(index->slab->store->is_on_trial))
         store_log_index(index, hash, id, true);
-    /* At most half full, since every probe past the first is a branch that cannot be predicted. */
-    if (UNLIKELY(++index->count > index->mask / 2))
+    if (UNLIKELY(++index->count > index->most_count))
         grow(index);
     place(index, (struct bucket){hash, id});
 }

@@ -23,6 +23,7 @@ struct hash_index {
     uint32_t mask;
     unsigned shift;
     size_t count;
+    size_t most_count;  /* before it grows */
     bool has_long_keys; /* a hint for prefetching */
     struct slab *slab;
 

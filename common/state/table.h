@@ -47,6 +47,17 @@ static ALWAYS_INLINE uint32_t table_find(const struct table *table, uint32_t own
     }
 }
 
+/* The same, given what table_prefetch() made of the key. The guess may be stale, or NO_ID. */
+static ALWAYS_INLINE uint32_t table_find_guessed(const struct table *table, uint32_t owner,
+                                                 const struct probe *key, uint32_t guess)
+{
+    const struct entry *entry = slab_at(table->slab, guess);
+    if (LIKELY(entry->hash && entry->owner == owner &&
+               probe_matches(key, table->slab->store, &entry->key)))
+        return guess;
+    return table_find(table, owner, key);
+}
+
 static inline uint32_t table_find_or_add(const struct table *table, uint32_t owner,
                                          const struct probe *key)
 {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "stream/batch.h"
+#include "stream/step.h"
 
 enum record_state {
     RECORD_READY,   /* the operator's prepared row follows it */
@@ -79,4 +80,17 @@ static inline const void *record_prepared(const struct record *record)
 static inline const struct record *record_of_prepared(const void *prepared)
 {
     return (const struct record *)prepared - 1;
+}
+
+static inline bool record_is_ready_fact(const struct record *record)
+{
+    return record->state == RECORD_READY && record->kind == LINE_FACT;
+}
+
+/* Whether a step is a pair of the same bytes. Its halves must be prepared rows of a batch. */
+static inline bool step_is_identity(const struct step *step)
+{
+    return step->old_row && step->new_row &&
+           text_equal(record_of_prepared(step->old_row)->text,
+                      record_of_prepared(step->new_row)->text);
 }

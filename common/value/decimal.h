@@ -11,28 +11,59 @@ enum {
 
 extern const int64_t decimal_powers_of_ten[DECIMAL_WORD_DIGITS + 1];
 
+/* Sets the top bit of each byte that is no digit, and may set it after a byte that is not ASCII. */
+static inline uint64_t decimal_non_digits(uint64_t word)
+{
+    uint64_t offsets = word ^ 0x3030303030303030;
+    return ((offsets + 0x7676767676767676) | offsets) & 0x8080808080808080;
+}
+
 /* How many of the word's eight bytes, from the first, are digits. */
 static inline unsigned decimal_leading_digits(uint64_t word)
 {
-    uint64_t offsets = word ^ 0x3030303030303030;
-    uint64_t others = ((offsets + 0x7676767676767676) | offsets) & 0x8080808080808080;
+    uint64_t others = decimal_non_digits(word);
     return others ? (unsigned)__builtin_ctzll(others) / 8 : 8;
 }
 
-/* The number that the first 1 to 8 bytes of the word spell, by three multiplications. */
-static inline int64_t decimal_from_digits(uint64_t word, unsigned count)
+/* The number that eight digit values spell, by three multiplications. */
+static inline int64_t decimal_from_values(uint64_t word)
 {
-    word = (word << (64 - 8 * count)) & 0x0F0F0F0F0F0F0F0F;
-    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
-    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
-    return (int64_t)((word * 10000 + (word >> 32)) & 0xFFFFFFFF);
+    word = ((word * (1 + (10 << 8))) >> 8) & 0x00FF00FF00FF00FF;
+    word = ((word * (1 + (100 << 16))) >> 16) & 0x0000FFFF0000FFFF;
+    return (int64_t)((word * (1 + (UINT64_C(10000) << 32))) >> 32);
 }
 
-/* The word without its byte at `position`, which is below 8: how a decimal point is taken out. */
-static inline uint64_t decimal_drop_byte(uint64_t word, unsigned position)
+/* The number that the first 1 to 8 bytes of the word spell. */
+static inline int64_t decimal_from_digits(uint64_t word, unsigned count)
 {
-    uint64_t before = (UINT64_C(1) << (8 * position)) - 1;
-    return (word & before) | ((word >> 8) & ~before);
+    return decimal_from_values((word << (64 - 8 * count)) & 0x0F0F0F0F0F0F0F0F);
+}
+
+/* A number of up to eight bytes, as digits[.digits]: what most numbers are. */
+struct short_number {
+    uint64_t digits; /* their values, a byte each, with the last in the top byte */
+    unsigned count;  /* 0 if the text is not of that form */
+    unsigned scale;
+};
+
+/* It takes no branch on the lengths, which real data makes unpredictable. The text is padded. */
+static ALWAYS_INLINE struct short_number decimal_read_short(struct text text)
+{
+    if (text.size - 1 >= sizeof(uint64_t))
+        return (struct short_number){0};
+    unsigned size = (unsigned)text.size;
+    uint64_t word = text_load_word(text.data) << (64 - 8 * size);
+    uint64_t others = decimal_non_digits(word) & (UINT64_MAX << (64 - 8 * size));
+    if (!others)
+        return (struct short_number){word & 0x0F0F0F0F0F0F0F0F, size, 0};
+
+    unsigned scale = 7 - (unsigned)__builtin_ctzll(others) / 8;
+    if ((others & (others - 1)) || text.data[size - 1 - scale] != '.' || scale - 1 >= size - 2 ||
+        size < 3)
+        return (struct short_number){0};
+    uint64_t fraction_bytes = -(others << 1);
+    uint64_t digits = (word & fraction_bytes) | ((word << 8) & ~fraction_bytes);
+    return (struct short_number){digits & 0x0F0F0F0F0F0F0F0F, size - 1, scale};
 }
 
 struct value decimal_parse_long(struct text text);
@@ -43,20 +74,10 @@ struct value decimal_parse_long(struct text text);
  */
 static ALWAYS_INLINE struct value decimal_parse(struct text text)
 {
-    /* Up to eight bytes take no branch on their length, which real data makes unpredictable. */
-    if (text.size - 1 >= 8)
+    struct short_number number = decimal_read_short(text);
+    if (UNLIKELY(!number.count))
         return decimal_parse_long(text);
-    unsigned size = (unsigned)text.size;
-    uint64_t word = text_load_word(text.data);
-    unsigned whole = decimal_leading_digits(word);
-    if (whole >= size)
-        return value_integer(decimal_from_digits(word, size));
-
-    uint64_t digits = decimal_drop_byte(word, whole);
-    if (text.data[whole] != '.' || whole == 0 || whole + 1 == size ||
-        decimal_leading_digits(digits) < size - 1)
-        return decimal_parse_long(text);
-    return value_decimal(decimal_from_digits(digits, size - 1), size - 1 - whole);
+    return value_decimal(decimal_from_values(number.digits), number.scale);
 }
 
 /*

@@ -36,24 +36,16 @@ static ALWAYS_INLINE struct packed_key key_pack_string(struct text plain)
 /* Ids, counts and prices: from 1 up, without an exponent, in eight bytes at most. */
 static ALWAYS_INLINE struct packed_key key_pack_numeral(struct text numeral)
 {
-    if (numeral.size > sizeof(uint64_t) || numeral.data[0] < '1')
+    struct short_number number = decimal_read_short(numeral);
+    if (!number.count || numeral.data[0] == '0')
         return (struct packed_key){0};
-    unsigned count = (unsigned)numeral.size;
-    uint64_t digits = text_load_word(numeral.data);
-    unsigned whole = decimal_leading_digits(digits);
-    bool has_fraction = whole < count;
-    if (has_fraction) {
-        digits = decimal_drop_byte(digits, whole);
-        if (numeral.data[whole] != '.' || decimal_leading_digits(digits) < --count)
-            return (struct packed_key){0};
-    } else {
-        whole = count;
-    }
-    uint64_t values = (digits & 0x0F0F0F0F0F0F0F0F) << (64 - 8 * count);
-    unsigned significant = count - (unsigned)__builtin_clzll(values) / 8;
-    unsigned __int128 bytes = digits & text_word_mask(significant, 0);
-    return (struct packed_key){bytes << 8 | (KEY_NUMBER - KEY_LEAST_EXPONENT + whole),
-                               significant + 2, !has_fraction || significant == count};
+    unsigned trailing_zeros = (unsigned)__builtin_clzll(number.digits) / 8;
+    unsigned significant = number.count - trailing_zeros;
+    uint64_t digits =
+        ((number.digits | 0x3030303030303030) << 8 * trailing_zeros) >> (64 - 8 * significant);
+    unsigned tag = KEY_NUMBER - KEY_LEAST_EXPONENT + number.count - number.scale;
+    return (struct packed_key){(unsigned __int128)digits << 8 | tag, significant + 2,
+                               !number.scale || !trailing_zeros};
 }
 
 static ALWAYS_INLINE struct packed_key key_pack(struct value value)
