@@ -77,20 +77,66 @@ enum {
     LOOK_BACK = UTF8_MAX_SIZE - 1
 };
 
-/* Judges 32 bytes, each by the three before it. */
+/* Sequences of the right shape that are still wrong, told by their first byte and a half. */
+enum {
+    BAD_C0 = 1,  /* and C1: always overlong */
+    BAD_E0 = 2,  /* overlong */
+    BAD_ED = 4,  /* a surrogate */
+    BAD_F0 = 8,  /* overlong */
+    BAD_F4 = 16, /* past U+10FFFF */
+    BAD_F5 = 32, /* to FF: never used */
+};
+
+/* A sequence is wrong if all three tables agree on a reason. */
+static const unsigned char by_lead_high[16] = {
+    [0xC] = BAD_C0, [0xE] = BAD_E0 | BAD_ED, [0xF] = BAD_F0 | BAD_F4 | BAD_F5};
+static const unsigned char by_lead_low[16] = {BAD_C0 | BAD_E0 | BAD_F0,
+                                              BAD_C0,
+                                              0,
+                                              0,
+                                              BAD_F4,
+                                              BAD_F5,
+                                              BAD_F5,
+                                              BAD_F5,
+                                              BAD_F5,
+                                              BAD_F5,
+                                              BAD_F5,
+                                              BAD_F5,
+                                              BAD_F5,
+                                              BAD_F5 | BAD_ED,
+                                              BAD_F5,
+                                              BAD_F5};
+static const unsigned char by_next_high[16] = {
+    [0x8] = BAD_C0 | BAD_F5 | BAD_E0 | BAD_F0,
+    [0x9] = BAD_C0 | BAD_F5 | BAD_E0 | BAD_F4,
+    [0xA] = BAD_C0 | BAD_F5 | BAD_ED | BAD_F4,
+    [0xB] = BAD_C0 | BAD_F5 | BAD_ED | BAD_F4,
+};
+
+static inline AVX2 byte_vector look_up(const unsigned char *table, byte_vector nibbles)
+{
+    __m256i twice = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)table));
+    return (byte_vector)_mm256_shuffle_epi8(twice, (__m256i)nibbles);
+}
+
+/* The top bit is set in each byte that is `least` or more. */
+static inline AVX2 byte_vector at_least(const char *at, unsigned char least)
+{
+    return (byte_vector)_mm256_subs_epu8((__m256i)load_vector(at),
+                                         _mm256_set1_epi8((char)(least - 0x80)));
+}
+
+/* Judges 32 bytes, each by the three before it. A byte that is not zero is a fault. */
 static inline AVX2 byte_vector utf8_faults(const char *at)
 {
     byte_vector byte = load_vector(at);
-    byte_vector previous = load_vector(at - 1);
-    byte_vector must_continue = (byte_vector)((previous >= 0xC0) | (load_vector(at - 2) >= 0xE0) |
-                                              (load_vector(at - 3) >= 0xF0));
-    byte_vector continues = (byte_vector)((byte & 0xC0) == 0x80);
-    byte_vector is_never_used = (byte_vector)(((byte & 0xFE) == 0xC0) | (byte >= 0xF5));
-    byte_vector is_overlong = (byte_vector)(((previous == 0xE0) & (byte <= 0x9F)) |
-                                            ((previous == 0xF0) & (byte <= 0x8F)));
-    byte_vector is_no_character = (byte_vector)(((previous == 0xED) & (byte >= 0xA0)) |
-                                                ((previous == 0xF4) & (byte >= 0x90)));
-    return (must_continue ^ continues) | is_never_used | is_overlong | is_no_character;
+    byte_vector lead = load_vector(at - 1);
+    byte_vector must_continue =
+        at_least(at - 1, 0xC0) | at_least(at - 2, 0xE0) | at_least(at - 3, 0xF0);
+    byte_vector continues = byte & ~(byte + byte);
+    return ((must_continue ^ continues) & 0x80) |
+           (look_up(by_lead_high, lead >> 4) & look_up(by_lead_low, lead & 0xF) &
+            look_up(by_next_high, byte >> 4));
 }
 
 /* The same near either end of the text, with zeros in place of what lies outside it. */
@@ -112,7 +158,7 @@ static AVX2 bool is_utf8_avx2(struct text text)
         faults |= utf8_faults(text.data + offset);
     if (offset <= text.size)
         faults |= utf8_faults_at_edge(text, offset);
-    return !top_bits(faults);
+    return _mm256_testz_si256((__m256i)faults, (__m256i)faults);
 }
 
 static const struct kernel *best_kernel(void)

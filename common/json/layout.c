@@ -4,7 +4,8 @@
 enum {
     MAX_MEMBERS = 2048,
     MAX_NAME_SIZE = 256,
-    MAX_BUCKET_LENGTH = 8
+    MAX_BUCKET_LENGTH = 8,
+    MAX_SPELLINGS = 4
 };
 
 static void init_member(struct layout *layout, struct member *member)
@@ -15,6 +16,7 @@ static void init_member(struct layout *layout, struct member *member)
         .target = &layout->ignored,
         .next = &layout->stranger,
         .first = &layout->stranger,
+        .original = member,
         .nearest_distance = SIZE_MAX,
     };
 }
@@ -123,6 +125,26 @@ static void set_head(struct member *member, struct text head)
     member->needs_care = head.size > sizeof member->masks || member->wanted_child;
 }
 
+/* The first member of an object, for one, lacks the space that follows a comma. */
+static struct member *find_spelling(struct layout *layout, struct member *member, struct text head)
+{
+    for (size_t count = 1; member->head_size; count++, member = member->respelled) {
+        if (member->head_size == head.size && layout_head_matches(member, head.data))
+            return member;
+        if (member->respelled)
+            continue;
+        if (count == MAX_SPELLINGS || layout->member_count >= MAX_MEMBERS)
+            break;
+        struct member *spelling = member->respelled = new_member(layout);
+        spelling->original = member->original;
+        spelling->target = member->target;
+        spelling->wanted_child = member->wanted_child;
+        spelling->parent = member->parent;
+    }
+    set_head(member, head);
+    return member;
+}
+
 struct member *layout_learn(struct layout *layout, struct member *parent, struct value name,
                             struct text head)
 {
@@ -138,9 +160,7 @@ struct member *layout_learn(struct layout *layout, struct member *parent, struct
         member->was_seen = true;
         offer_as_hint(member);
     }
-    if (member->head_size != head.size || !layout_head_matches(member, head.data))
-        set_head(member, head);
-    return member;
+    return find_spelling(layout, member, head);
 }
 
 struct member *layout_elements(struct layout *layout, struct member *array)

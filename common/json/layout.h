@@ -23,6 +23,8 @@ struct member {
     bool needs_care;         /* its head is longer than the masks, or it has wanted children */
     struct value *target;    /* its slot, or a place that nobody reads */
     struct member *next;     /* the guess at what follows it */
+    struct member *original; /* itself, unless it is another spelling of that member's head */
+    struct member *respelled;
     struct member *first;    /* the guess at what starts its object */
     struct member *elements; /* stands for the elements of its array; made when first needed */
     struct member *wanted_child;
@@ -94,6 +96,6 @@ static inline struct member **layout_recent(struct layout *layout, const struct 
     size_t size = start.size < 16 ? start.size : 16;
     uint64_t first = text_load_word(start.data) & text_word_mask(size, 0);
     uint64_t second = text_load_word(start.data + 8) & text_word_mask(size, 1);
-    uint64_t hash = ((first ^ (uintptr_t)parent) * odd_mixer + second + start.size) * odd_mixer;
+    uint64_t hash = (first + (uintptr_t)parent + 3 * second + start.size) * odd_mixer;
     return &layout->recent[hash / (UINT64_MAX / LAYOUT_BUCKETS + 1)];
 }

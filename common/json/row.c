@@ -13,6 +13,13 @@ struct text row_label(struct arena *arena, struct text name)
     return text;
 }
 
+NEVER_INLINE void row_write_field(struct buffer *out, struct text label, struct value value)
+{
+    buffer_reserve(out, label.size + ROW_ROOM);
+    buffer_append_padded(out, label);
+    value_write(out, value);
+}
+
 struct row_field row_field_named(struct arena *arena, struct text name)
 {
     return (struct row_field){arena_copy(arena, name), row_label(arena, name)};
@@ -81,9 +88,10 @@ void row_write_adding(struct buffer *out, struct text row, const struct row_fiel
     bool is_empty = *last == '{';
     if (!is_empty)
         buffer_append_padded(out, (struct text){row.data, row.size - 1});
+    struct row_cursor cursor = row_cursor_at_end(out);
     for (size_t i = 0; i < count; i++)
-        row_write_field(out, fields[i].label, values[i]);
-    row_close(out, start);
+        row_put_field(&cursor, &fields[i].label, values[i]);
+    row_put_end(&cursor, start);
 }
 
 void row_write_with(struct buffer *out, struct text row, const struct row_field *fields,

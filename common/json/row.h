@@ -3,36 +3,70 @@
 
 #include "value/decimal.h"
 
+enum {
+    ROW_SHORT_SIZE = 32,
+    ROW_ROOM = 2 * ROW_SHORT_SIZE + DECIMAL_MAX_TEXT_SIZE
+};
+
 /* `,"name":`. Made once and copied for every row. */
 struct text row_label(struct arena *arena, struct text name);
 
-/* Appends a label and its value. */
-static ALWAYS_INLINE void row_write_field(struct buffer *out, struct text label, struct value value)
+/* A place in a buffer, which a compiler can keep in registers while the buffer's bytes change. */
+struct row_cursor {
+    struct buffer *out;
+    char *to;
+    const char *limit;
+};
+
+static ALWAYS_INLINE struct row_cursor row_cursor_at_end(struct buffer *out)
 {
-    /* The commonest three kinds share one check for room. For a decimal, `size` is small. */
-    char *to = buffer_reserve(out, label.size + value.size + DECIMAL_MAX_TEXT_SIZE);
-    to = text_copy_padded(to, label);
-    if (value.type == VALUE_PLAIN) {
-        *to++ = '"';
-        to = text_copy_padded(to, value_text(value));
-        *to++ = '"';
-    } else if (value.type == VALUE_NUMERAL) {
-        to = text_copy_padded(to, value_text(value));
-    } else if (value.type == VALUE_DECIMAL) {
-        to = decimal_print(to, value);
-    } else {
-        buffer_commit(out, to);
-        value_write(out, value);
-        return;
-    }
-    buffer_commit(out, to);
+    char *to = buffer_reserve(out, 0);
+    return (struct row_cursor){out, to, out->data + out->capacity};
 }
 
-/* Makes a row of the fields, one at least, that were appended from `start` on. */
+/* For any value, and however little room there is. */
+void row_write_field(struct buffer *out, struct text label, struct value value);
+
+/* Puts a label and its value. The commonest kinds, when short, take two fixed copies. */
+static ALWAYS_INLINE void row_put_field(struct row_cursor *cursor, const struct text *label,
+                                        struct value value)
+{
+    char *to = cursor->to;
+    bool is_short = (label->size | value.size) < ROW_SHORT_SIZE && cursor->limit - to > ROW_ROOM;
+    if (LIKELY(is_short && value.type == VALUE_PLAIN)) {
+        to = (char *)memcpy(to, label->data, ROW_SHORT_SIZE) + label->size;
+        *to = '"';
+        to = (char *)memcpy(to + 1, value.text, ROW_SHORT_SIZE) + value.size;
+        *to = '"';
+        cursor->to = to + 1;
+    } else if (is_short && value.type == VALUE_NUMERAL) {
+        to = (char *)memcpy(to, label->data, ROW_SHORT_SIZE) + label->size;
+        cursor->to = (char *)memcpy(to, value.text, ROW_SHORT_SIZE) + value.size;
+    } else if (is_short && value.type == VALUE_DECIMAL) {
+        to = (char *)memcpy(to, label->data, ROW_SHORT_SIZE) + label->size;
+        cursor->to = decimal_print(to, value);
+    } else {
+        buffer_commit(cursor->out, to);
+        row_write_field(cursor->out, *label, value);
+        *cursor = row_cursor_at_end(cursor->out);
+    }
+}
+
+/* Makes a row of the fields, one at least, that were put from `start` on, and ends the cursor. */
+static ALWAYS_INLINE void row_put_end(struct row_cursor *cursor, size_t start)
+{
+    struct buffer *out = cursor->out;
+    char *data = out->data;
+    *cursor->to = '}';
+    data[start] = '{';
+    out->size = (size_t)(cursor->to + 1 - data);
+}
+
+/* The same without a cursor. */
 static inline void row_close(struct buffer *out, size_t start)
 {
-    out->data[start] = '{';
-    buffer_append_byte(out, '}');
+    struct row_cursor cursor = row_cursor_at_end(out);
+    row_put_end(&cursor, start);
 }
 
 /* A field to set on existing rows. */

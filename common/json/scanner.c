@@ -172,7 +172,7 @@ static ALWAYS_INLINE const char *scan_inner_object(struct scanner *scanner, cons
 {
     if (UNLIKELY(depth == VALUE_MAX_DEPTH))
         return fail(scanner, at, too_deep);
-    const char *end = scan_object(scanner, at, member, depth + 1);
+    const char *end = scan_object(scanner, at, member->original, depth + 1);
     if (end)
         put(member->target, VALUE_OBJECT, at, end);
     return end;
@@ -216,7 +216,7 @@ static const char *scan_inner_array(struct scanner *scanner, const char *at, str
 {
     if (UNLIKELY(depth == VALUE_MAX_DEPTH))
         return fail(scanner, at, too_deep);
-    const char *end = scan_array(scanner, at, member, depth + 1);
+    const char *end = scan_array(scanner, at, member->original, depth + 1);
     if (end)
         put(member->target, VALUE_ARRAY, at, end);
     return end;
@@ -275,13 +275,12 @@ struct head {
 };
 
 /* For a member that was not the one guessed. It corrects the guess. */
-static NEVER_INLINE struct head find_head(struct scanner *scanner, const char *at,
-                                          struct member *parent, struct member **guess)
+static ALWAYS_INLINE struct head find_head(struct scanner *scanner, const char *at,
+                                           struct member *parent, struct member **guess)
 {
     /* If a name starts here, after a space or not, this stop is its end. */
-    const char *name_end = *at == '"' || (*at == ' ' && at[1] == '"')
-                               ? json_next_stop(scanner->stops, at + 1 + (*at == ' '))
-                               : at;
+    const char *name = at + (*at == ' ');
+    const char *name_end = LIKELY(*name == '"') ? json_next_stop(scanner->stops, name + 1) : at;
     struct member **recent = layout_recent(&scanner->layout, parent, text_between(at, name_end));
     struct member *member = *recent;
     const char *value = at + member->head_size;
@@ -316,7 +315,8 @@ static const char *scan_object(struct scanner *scanner, const char *at, struct m
         } else if (starts_right && layout_head_ends(member, at)) {
             at += member->head_size;
             forget_earlier(member);
-        } else if (guess == &parent->first && *skip_space(scanner, at) == '}') {
+        } else if (UNLIKELY(at[*at == ' '] != '"') && guess == &parent->first &&
+                   *skip_space(scanner, at) == '}') {
             return skip_space(scanner, at) + 1;
         } else {
             struct head head = find_head(scanner, at, parent, guess);

@@ -125,7 +125,8 @@ static bool compile(struct agg *agg, const struct agg_settings *settings, struct
         .op = &stage->op,
         .keys = &stage->keys,
         .has_window = settings->window != NULL,
-        .groups_expire = has_windows || settings->ttl_ms,
+        .terms = {.groups_expire = has_windows || settings->ttl_ms,
+                  .is_final = settings->emit.is_final},
         .row_size = settings->window ? sizeof(struct group_row) : offsetof(struct group_row, ends),
         .group_size = agg->grouping->group_size,
     };
@@ -157,7 +158,7 @@ struct op *agg_new(const struct agg_settings *settings, struct error *error)
     if (agg->grouping->place_facts && (!agg->plan.may_fail || settings->emit.is_final))
         op->apply_facts = apply_facts;
     op->free = agg_free;
-    op->traits.has_windows = agg->plan.groups_expire;
+    op->traits.has_windows = agg->plan.terms.groups_expire;
     agg->stage.close = agg->grouping->close;
     if (agg->grouping->init)
         agg->grouping->init(agg);

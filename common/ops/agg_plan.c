@@ -27,18 +27,36 @@ static int slot_of_key(const struct agg_plan *plan, const struct syntax *node)
     return node->kind == SYNTAX_FIELD ? slot_of_name(plan, node->name) : EXPR_NO_SLOT;
 }
 
-static bool add_aggregate(struct agg_plan *plan, const struct syntax *call, struct error *error)
+static size_t count_calls(const struct syntax *node)
 {
-    plan->aggregates =
-        memory_grow_array(plan->aggregates, plan->aggregate_count, sizeof *plan->aggregates);
-    struct aggregate *aggregate = &plan->aggregates[plan->aggregate_count++];
-    if (!aggregate_compile(aggregate, call, plan->op, plan->groups_expire, error))
-        return false;
+    size_t count = aggregate_find_function(node) != NULL;
+    for (size_t i = 0; i < node->argument_count; i++)
+        count += count_calls(node->arguments[i]);
+    return count;
+}
+
+static void place_operand(struct agg_plan *plan, struct aggregate *aggregate)
+{
+    for (const struct aggregate *other = plan->aggregates; other < aggregate; other++) {
+        if (aggregate_shares_operand(aggregate, other)) {
+            aggregate->operand_offset = other->operand_offset;
+            aggregate->operand_size = 0;
+            return;
+        }
+    }
     aggregate->operand_offset = plan->row_size;
     plan->row_size += aggregate->operand_size;
+}
+
+static bool add_aggregate(struct agg_plan *plan, const struct syntax *call, struct error *error)
+{
+    struct aggregate *aggregate = &plan->aggregates[plan->aggregate_count++];
+    if (!aggregate_compile(aggregate, call, plan->op, plan->terms, error))
+        return false;
+    place_operand(plan, aggregate);
     aggregate->state_offset = plan->group_size + aggregate->header_size;
     plan->group_size += (aggregate->state_size + 7) / 8 * 8;
-    plan->has_distinct |= aggregate->is_distinct;
+    plan->has_values |= aggregate->values != NULL;
     plan->keeps_rows |= aggregate->function->keeps_rows;
     plan->may_fail |= aggregate->function->may_fail;
     return true;
@@ -104,6 +122,10 @@ bool agg_plan_compile(struct agg_plan *plan, const char *list, struct error *err
     struct syntax_list items = {0};
     if (list && !syntax_parse_list(&items, list, SYNTAX_LIST_NAMED, &plan->scope.arena, error))
         return error_prefix(error, "--select: ");
+    size_t call_count = 0;
+    for (size_t i = 0; i < items.count; i++)
+        call_count += count_calls(items.items[i].tree);
+    plan->aggregates = memory_new(call_count * sizeof *plan->aggregates);
     plan->columns = arena_new(&plan->scope.arena, items.count * sizeof *plan->columns);
     for (size_t i = 0; i < items.count; i++) {
         if (!add_column(plan, &items.items[i], error))

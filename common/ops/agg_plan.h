@@ -21,7 +21,7 @@ struct agg_plan {
     struct op *op;
     const struct keys *keys;
     bool has_window;
-    bool groups_expire;
+    struct aggregate_terms terms;
     size_t row_size;   /* of a prepared row; each aggregate's operand is added to it */
     size_t group_size; /* of a group's slot; each aggregate's state is added to it */
 
@@ -29,8 +29,8 @@ struct agg_plan {
     size_t aggregate_count;
     struct agg_column *columns;
     size_t column_count;
-    bool keeps_rows; /* some aggregate does */
-    bool has_distinct;
+    bool keeps_rows;       /* some aggregate does */
+    bool has_values;       /* some aggregate has a table of them */
     bool prints_row_count; /* a column is a bare count(*) */
     bool may_fail;         /* a group's row may turn out not to be computable */
     struct expr_scope scope;

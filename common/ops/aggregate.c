@@ -67,16 +67,27 @@ bool aggregate_add(const struct aggregate *aggregate, void *slot, uint32_t group
            add_counted(aggregate, cell_in(aggregate, slot, group), operand, is_fact);
 }
 
-void aggregate_prefetch(const struct aggregate *aggregate, const uint32_t *ids,
-                        const struct step *steps, size_t count, uint32_t *guesses)
+static inline uint32_t value_hash(const struct aggregate *aggregate, uint32_t group,
+                                  const void *row)
 {
-    uint32_t hashes[OP_MOST_STEPS];
+    const struct operand *operand = aggregate_operand(aggregate, row);
+    return operand->value.type == VALUE_NULL ? 1 : table_hash(group, &operand->key);
+}
+
+void aggregate_prefetch(const struct aggregate *aggregate, const uint32_t *ids,
+                        const struct step *steps, size_t count)
+{
+    uint32_t hashes[2 * OP_MOST_STEPS];
+    uint32_t guesses[2 * OP_MOST_STEPS];
+    size_t hash_count = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct operand *operand = aggregate_operand(aggregate, step_latest(&steps[i]));
-        hashes[i] = operand->value.type == VALUE_NULL ? 1 : table_hash(ids[i], &operand->key);
+        if (steps[i].old_row)
+            hashes[hash_count++] = value_hash(aggregate, ids[i], steps[i].old_row);
+        if (steps[i].new_row)
+            hashes[hash_count++] = value_hash(aggregate, ids[i], steps[i].new_row);
     }
-    if (count)
-        table_prefetch(&aggregate->distinct, hashes, count, guesses);
+    if (hash_count)
+        table_prefetch(aggregate->values, hashes, hash_count, guesses);
 }
 
 void aggregate_add_facts(const struct aggregate *aggregate, struct slab *groups,
@@ -84,8 +95,12 @@ void aggregate_add_facts(const struct aggregate *aggregate, struct slab *groups,
 {
     uint32_t guesses[OP_MOST_STEPS];
     const bool is_distinct = aggregate->is_distinct;
-    if (is_distinct)
-        aggregate_prefetch(aggregate, ids, steps, count, guesses);
+    if (is_distinct && count) {
+        uint32_t hashes[OP_MOST_STEPS];
+        for (size_t i = 0; i < count; i++)
+            hashes[i] = value_hash(aggregate, ids[i], steps[i].new_row);
+        table_prefetch(&aggregate->distinct, hashes, count, guesses);
+    }
     for (size_t i = 0; i < count; i++) {
         const struct operand *operand = aggregate_operand(aggregate, steps[i].new_row);
         /* The caller has just edited each of these groups. */

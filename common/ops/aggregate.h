@@ -12,6 +12,7 @@
 struct operand {
     struct value value; /* NULL if the row does not count */
     bool is_double;     /* the value is the exact form of a double */
+    bool is_canonical;  /* key_read() is sure to give the value back as it is */
     struct probe key;
 };
 
@@ -85,28 +86,40 @@ struct aggregate {
 
     struct store *store;
     struct arena *arena;
-    void *own; /* the function's tables and settings, in the arena */
+    void *own;                  /* the function's tables and settings, in the arena */
+    const struct table *values; /* that operands are looked up in, to prefetch; or NULL */
+    bool is_final;              /* `result` is asked for once, so order need not be kept up */
     struct table distinct;
     bool lists_distinct; /* so that a group can be freed or merged with its values in it */
 
     size_t operand_offset; /* in a prepared row */
-    size_t operand_size;
-    size_t state_offset; /* of the function's own state, in a group */
-    size_t header_size;  /* of what lies before that: the count, and a list if `lists_distinct` */
-    size_t state_size;   /* 0 for a bare count(*), which the group keeps anyway */
+    size_t operand_size;   /* 0 if it has none, or shares an earlier aggregate's */
+    size_t state_offset;   /* of the function's own state, in a group */
+    size_t header_size;    /* of what lies before that: the count, and a list if `lists_distinct` */
+    size_t state_size;     /* 0 for a bare count(*), which the group keeps anyway */
 };
 
 /* The files that define functions. Each table ends with a zeroed row. */
 extern const struct aggregate_function aggregate_sum_functions[];
-extern const struct aggregate_function aggregate_order_functions[];
+extern const struct aggregate_function aggregate_extreme_functions[];
+extern const struct aggregate_function aggregate_percentile_functions[];
 extern const struct aggregate_function aggregate_sequence_functions[];
 
 /* NULL if the node is no call of an aggregate. */
 const struct aggregate_function *aggregate_find_function(const struct syntax *node);
 
-/* Fills in all but the offsets. `groups_expire` says that groups may go while they have rows. */
+/* What an aggregate may count on. */
+struct aggregate_terms {
+    bool groups_expire; /* they may go while they have rows */
+    bool is_final;
+};
+
+/* Fills in all but the offsets. The aggregate must not move afterwards. */
 bool aggregate_compile(struct aggregate *aggregate, const struct syntax *call, struct op *op,
-                       bool groups_expire, struct error *error);
+                       struct aggregate_terms terms, struct error *error);
+
+/* Whether the two make the same operand of every row. */
+bool aggregate_shares_operand(const struct aggregate *a, const struct aggregate *b);
 
 static inline const struct operand *aggregate_operand(const struct aggregate *aggregate,
                                                       const void *row)
@@ -122,7 +135,7 @@ void aggregate_add_facts(const struct aggregate *aggregate, struct slab *groups,
                          const uint32_t *ids, const struct step *steps, size_t count);
 /* Warms the cache for steps that will probably go to these groups. */
 void aggregate_prefetch(const struct aggregate *aggregate, const uint32_t *ids,
-                        const struct step *steps, size_t count, uint32_t *guesses);
+                        const struct step *steps, size_t count);
 /* `rows` is how many the group has left. After a failure, the state is not to be trusted. */
 bool aggregate_retract(const struct aggregate *aggregate, void *slot, uint32_t group,
                        const struct operand *operand, int64_t rows);

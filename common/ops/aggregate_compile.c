@@ -11,7 +11,8 @@ const struct aggregate_function *aggregate_find_function(const struct syntax *no
 {
     static const struct aggregate_function *const tables[] = {
         aggregate_sum_functions,
-        aggregate_order_functions,
+        aggregate_extreme_functions,
+        aggregate_percentile_functions,
         aggregate_sequence_functions,
     };
     for (size_t i = 0; node->kind == SYNTAX_CALL && i < COUNT_OF(tables); i++) {
@@ -92,6 +93,7 @@ static void make_key(const struct aggregate *aggregate, const struct eval *eval,
 {
     struct packed_key packed = key_pack(operand->value);
     if (packed.size && aggregate->argument_count == 1) {
+        operand->is_canonical = packed.is_canonical;
         probe_init_packed(&operand->key, packed, true);
         return;
     }
@@ -111,7 +113,7 @@ static NEVER_INLINE bool prepare_any(const struct aggregate *aggregate, const st
                                      struct workspace *workspace, struct operand *operand)
 {
     struct eval eval = op_eval(row, workspace);
-    operand->is_double = false;
+    operand->is_double = operand->is_canonical = false;
     if (aggregate->condition) {
         struct value truth = expr_eval_condition(aggregate->condition, &eval);
         bool is_met = truth.type == VALUE_BOOLEAN && truth.integer;
@@ -159,6 +161,7 @@ static bool prepare_keyed(const struct aggregate *aggregate, const struct row *r
         return prepare_any(aggregate, row, workspace, operand);
     operand->value = field;
     operand->is_double = false;
+    operand->is_canonical = packed.is_canonical;
     probe_init_packed(&operand->key, packed, true);
     if (aggregate->digit_watch)
         digit_watch_see(aggregate->digit_watch, field);
@@ -181,7 +184,7 @@ static void choose_prepare(struct aggregate *aggregate)
 }
 
 bool aggregate_compile(struct aggregate *aggregate, const struct syntax *call, struct op *op,
-                       bool groups_expire, struct error *error)
+                       struct aggregate_terms terms, struct error *error)
 {
     const struct aggregate_function *function = aggregate_find_function(call);
     *aggregate = (struct aggregate){
@@ -189,7 +192,8 @@ bool aggregate_compile(struct aggregate *aggregate, const struct syntax *call, s
         .call = call,
         .is_distinct = call->is_distinct,
         .uses_key = call->is_distinct || function->key_use != KEY_UNUSED,
-        .lists_distinct = call->is_distinct && groups_expire,
+        .lists_distinct = call->is_distinct && terms.groups_expire,
+        .is_final = terms.is_final,
         .store = op->store,
         .arena = &op->scope.arena,
     };
@@ -205,6 +209,8 @@ bool aggregate_compile(struct aggregate *aggregate, const struct syntax *call, s
         table_init(&aggregate->distinct, op->store,
                    aggregate->lists_distinct ? sizeof(struct distinct_value)
                                              : offsetof(struct distinct_value, links));
+    if (aggregate->is_distinct)
+        aggregate->values = &aggregate->distinct;
     if (aggregate->argument_count || aggregate->condition) {
         aggregate->operand_size =
             aggregate->uses_key ? sizeof(struct operand) : offsetof(struct operand, key);
@@ -214,4 +220,12 @@ bool aggregate_compile(struct aggregate *aggregate, const struct syntax *call, s
     }
     choose_prepare(aggregate);
     return true;
+}
+
+bool aggregate_shares_operand(const struct aggregate *a, const struct aggregate *b)
+{
+    return a->argument_count == 1 && b->argument_count == 1 && !a->condition && !b->condition &&
+           a->function->operand_kind == b->function->operand_kind &&
+           a->function->key_use == b->function->key_use && a->is_distinct == b->is_distinct &&
+           syntax_equal(a->call->arguments[0], b->call->arguments[0]);
 }

@@ -120,7 +120,8 @@ static enum prepare_result prepare(const struct preparer *preparer, const struct
     size_t start = printed->size;
     struct arena mark = workspace->arena;
     bool is_written = write_rows(filter, row, workspace);
-    arena_rewind(&workspace->arena, mark);
+    if (workspace->arena.next != mark.next)
+        arena_rewind(&workspace->arena, mark);
     if (!is_written)
         return PREPARE_BAD;
     if (row->kind == LINE_FACT)

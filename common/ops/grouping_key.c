@@ -7,7 +7,7 @@ static const struct span no_span;
 static void prefetch(struct op *op, const struct step *steps, size_t count)
 {
     const struct groups *groups = &((struct agg *)op)->groups;
-    if (!groups->plan->has_distinct && !hash_index_is_large(groups->keyspace.table.index))
+    if (!groups->plan->has_values && !hash_index_is_large(groups->keyspace.table.index))
         return;
     uint32_t ids[OP_MOST_STEPS];
     keyspace_prefetch(&groups->keyspace, steps, count, ids);

@@ -40,11 +40,11 @@ static uint32_t find_group(struct agg *agg, int64_t time_us, const struct probe 
     return pane ? table_find(&keyspace->table, pane, key) : NO_ID;
 }
 
-static uint32_t find_or_add_group(struct agg *agg, int64_t time_us, const struct probe *key)
+static inline uint32_t find_or_add_in_pane(struct agg *agg, uint32_t pane, const struct probe *key,
+                                           uint32_t guess)
 {
     struct keyspace *keyspace = &agg->groups.keyspace;
-    uint32_t pane = schedule_open_pane(&keyspace->schedule, time_us);
-    uint32_t id = table_find(&keyspace->table, pane, key);
+    uint32_t id = table_find_guessed(&keyspace->table, pane, key, guess);
     if (!id) {
         id = table_add(&keyspace->table, pane, key);
         schedule_file(&keyspace->schedule, id, pane);
@@ -52,11 +52,17 @@ static uint32_t find_or_add_group(struct agg *agg, int64_t time_us, const struct
     return id;
 }
 
+static uint32_t find_or_add_group(struct agg *agg, int64_t time_us, const struct probe *key)
+{
+    uint32_t pane = schedule_open_pane(&agg->groups.keyspace.schedule, time_us);
+    return find_or_add_in_pane(agg, pane, key, NO_ID);
+}
+
 static void prefetch(struct op *op, const struct step *steps, size_t count)
 {
     struct agg *agg = (struct agg *)op;
     struct keyspace *keyspace = &agg->groups.keyspace;
-    if (!agg->plan.has_distinct && !hash_index_is_large(keyspace->table.index))
+    if (!agg->plan.has_values && !hash_index_is_large(keyspace->table.index))
         return;
     uint32_t hashes[OP_MOST_STEPS];
     uint32_t ids[OP_MOST_STEPS];
@@ -135,17 +141,31 @@ static size_t place_facts(struct agg *agg, const struct step *steps, size_t coun
     return count;
 }
 
-static void spread_slice(struct agg *agg, uint32_t slice, int64_t first_end_us)
+/* Takes some groups of one slice. */
+static void spread_slice(struct agg *agg, const uint32_t *ids, size_t count, int64_t first_end_us)
 {
-    struct probe key;
+    struct keyspace *keyspace = &agg->groups.keyspace;
+    struct probe keys[OP_MOST_STEPS];
     arena_reset(&agg->scratch);
-    table_key(&agg->groups.keyspace.table, slice, &key, &agg->scratch);
+    for (size_t i = 0; i < count; i++)
+        table_key(&keyspace->table, ids[i], &keys[i], &agg->scratch);
+
     /* A cumulating window hands its groups on to the next, so the first is enough. */
     int64_t reach_us = agg->window.kind == WINDOW_HOP ? agg->window.size_us : 1;
     for (int64_t end_us = first_end_us; end_us < first_end_us + reach_us;
-         end_us += agg->window.step_us)
-        groups_merge(&agg->groups, find_or_add_group(agg, end_us, &key), slice);
-    groups_remove(&agg->groups, slice);
+         end_us += agg->window.step_us) {
+        uint32_t pane = schedule_open_pane(&keyspace->schedule, end_us);
+        uint32_t hashes[OP_MOST_STEPS] = {0};
+        uint32_t guesses[OP_MOST_STEPS];
+        for (size_t i = 0; i < count; i++)
+            hashes[i] = table_hash(pane, &keys[i]);
+        table_prefetch(&keyspace->table, hashes, count, guesses);
+        for (size_t i = 0; i < count; i++)
+            groups_merge(&agg->groups, find_or_add_in_pane(agg, pane, &keys[i], guesses[i]),
+                         ids[i]);
+    }
+    for (size_t i = 0; i < count; i++)
+        groups_remove(&agg->groups, ids[i]);
 }
 
 /* The next window has no groups yet, since its slice comes due later. */
@@ -174,13 +194,18 @@ static bool close_windows(struct stage *stage, int64_t watermark_us, struct erro
     struct agg *agg = (struct agg *)stage;
     struct schedule *schedule = &agg->groups.keyspace.schedule;
     schedule_advance(schedule, watermark_us);
-    uint32_t id;
-    while ((id = schedule_first_due(schedule, watermark_us))) {
-        int64_t time_us = schedule_time_of(schedule, id);
-        if (is_slice(time_us))
-            spread_slice(agg, id, time_us + 1);
-        else if (!close_window(agg, id, window_span(&agg->window, time_us), error))
-            return false;
+    uint32_t ids[OP_MOST_STEPS];
+    for (size_t count; (count = keyspace_list_due(&agg->groups.keyspace, watermark_us, ids));) {
+        int64_t time_us = schedule_time_of(schedule, ids[0]);
+        if (is_slice(time_us)) {
+            spread_slice(agg, ids, count, time_us + 1);
+            continue;
+        }
+        struct span span = window_span(&agg->window, time_us);
+        for (size_t i = 0; i < count; i++) {
+            if (!close_window(agg, ids[i], span, error))
+                return false;
+        }
     }
     return true;
 }

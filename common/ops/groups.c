@@ -142,9 +142,8 @@ void groups_prefetch_values(const struct groups *groups, const struct step *step
     const struct agg_plan *plan = groups->plan;
     for (size_t i = 0; i < plan->aggregate_count; i++) {
         const struct aggregate *aggregate = &plan->aggregates[i];
-        uint32_t guesses[OP_MOST_STEPS];
-        if (aggregate->is_distinct && hash_index_is_large(aggregate->distinct.index))
-            aggregate_prefetch(aggregate, likely_ids, steps, count, guesses);
+        if (aggregate->values && hash_index_is_large(aggregate->values->index))
+            aggregate_prefetch(aggregate, likely_ids, steps, count);
     }
 }
 

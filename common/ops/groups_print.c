@@ -42,21 +42,20 @@ static struct text span_fields(struct groups *groups, struct span span)
     return buffer_text(fields);
 }
 
-static ALWAYS_INLINE void write_keys(struct groups *groups, uint32_t id, struct span span,
-                                     struct buffer *out)
+static ALWAYS_INLINE void write_keys(struct groups *groups, uint32_t id, struct row_cursor *cursor)
 {
     const struct keys *keys = groups->plan->keys;
     if (groups->loaded_id != id)
         load_keys(groups, id);
     groups->loaded_id = NO_ID;
-    if (groups->plan->has_window)
-        buffer_append_padded(out, span_fields(groups, span));
-    for (size_t i = 0; i < keys->count; i++)
-        row_write_field(out, keys->columns[i].label, groups->slots[AGG_FIRST_KEY_SLOT + i]);
+    const struct value *value = groups->slots + AGG_FIRST_KEY_SLOT;
+    const struct key_column *end = keys->columns + keys->count;
+    for (const struct key_column *column = keys->columns; column < end; column++)
+        row_put_field(cursor, &column->label, *value++);
 }
 
-static ALWAYS_INLINE bool write_results(struct groups *groups, uint32_t id, struct buffer *out,
-                                        struct error *error)
+static ALWAYS_INLINE bool write_results(struct groups *groups, uint32_t id,
+                                        struct row_cursor *cursor, struct error *error)
 {
     const struct agg_plan *plan = groups->plan;
     const struct group *group = groups_at(groups, id);
@@ -73,7 +72,7 @@ static ALWAYS_INLINE bool write_results(struct groups *groups, uint32_t id, stru
         struct value value = expr_eval(plan->columns[i].expr, &eval);
         if (UNLIKELY(value.type == VALUE_ERROR))
             return false;
-        row_write_field(out, plan->columns[i].label, value);
+        row_put_field(cursor, &plan->columns[i].label, value);
     }
     return true;
 }
@@ -83,15 +82,15 @@ static bool write_row(struct groups *groups, uint32_t id, struct span span, stru
                       struct error *error)
 {
     size_t start = out->size;
-    write_keys(groups, id, span, out);
-    size_t keys_end = out->size;
-    bool is_whole = write_results(groups, id, out, error);
-    if (UNLIKELY(!is_whole)) {
-        out->size = keys_end;
-        if (keys_end == start)
-            buffer_append_byte(out, ',');
-    }
-    row_close(out, start);
+    if (groups->plan->has_window)
+        buffer_append_padded(out, span_fields(groups, span));
+    struct row_cursor cursor = row_cursor_at_end(out);
+    write_keys(groups, id, &cursor);
+    size_t keys_end = (size_t)(cursor.to - out->data);
+    bool is_whole = write_results(groups, id, &cursor, error);
+    if (UNLIKELY(!is_whole))
+        cursor.to = out->data + (keys_end > start ? keys_end : start + 1);
+    row_put_end(&cursor, start);
     return is_whole;
 }
 

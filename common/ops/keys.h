@@ -1,11 +1,13 @@
 /* The `-k LIST` of every tool, and the `-o LIST` of some: compiled, and evaluated into keys. */
 #pragma once
 
+#include "ops/digit_watch.h"
 #include "ops/operator.h"
 #include "state/probe.h"
 
 struct key_column {
     const struct expr *expr;
+    int slot; /* the expression's */
     const struct syntax *tree;
     struct text name;
     struct text label; /* `,"name":` */
@@ -18,7 +20,8 @@ struct key_column {
 struct keys {
     struct key_column *columns; /* in the scope's arena */
     size_t count;
-    int only_slot;                       /* if the key is one bare field; or else EXPR_NO_SLOT */
+    bool is_order;
+    bool are_fields;                     /* there are columns, and each is a bare field */
     const struct key_column *window_end; /* the column of that name, or NULL */
 };
 
@@ -29,8 +32,42 @@ bool keys_compile(struct keys *keys, const char *list, struct expr_scope *scope,
 bool keys_compile_order(struct keys *keys, const char *list, struct expr_scope *scope,
                         struct error *error);
 
+/* The long way, for any key. */
 bool keys_evaluate_any(const struct keys *keys, const struct row *row, struct workspace *workspace,
                        struct probe *key, struct text *spelling);
+
+static ALWAYS_INLINE struct packed_key keys_pack_column(const struct key_column *column,
+                                                        const struct row *row, bool is_order)
+{
+    struct value value = row->fields[column->slot];
+    struct packed_key part = key_pack(value);
+    if (is_order && part.size) {
+        digit_watch_see(column->digit_watch, value);
+        part.bytes ^= column->is_descending ? key_low_bytes(part.size) : 0;
+        part.is_canonical = true;
+    }
+    return part;
+}
+
+/* The short way, for bare fields whose values fit a register. False if they do not. */
+static ALWAYS_INLINE bool keys_pack(const struct keys *keys, const struct row *row, bool is_order,
+                                    struct probe *key)
+{
+    if (!keys->are_fields)
+        return false;
+    struct packed_key whole = keys_pack_column(keys->columns, row, is_order);
+    if (UNLIKELY(!whole.is_canonical))
+        return false;
+    for (size_t i = 1; i < keys->count; i++) {
+        struct packed_key part = keys_pack_column(&keys->columns[i], row, is_order);
+        if (UNLIKELY(!part.is_canonical || whole.size + part.size > KEY_PACKED_SIZE))
+            return false;
+        whole.bytes |= part.bytes << (8 * whole.size);
+        whole.size += part.size;
+    }
+    probe_init_packed(key, whole, !is_order);
+    return true;
+}
 
 /*
  * Evaluates the row's key. If `spelling` is not NULL it gets the columns as a JSON array where the
@@ -40,20 +77,19 @@ static ALWAYS_INLINE bool keys_evaluate(const struct keys *keys, const struct ro
                                         struct workspace *workspace, struct probe *key,
                                         struct text *spelling)
 {
-    struct packed_key packed = {0};
-    if (keys->only_slot != EXPR_NO_SLOT)
-        packed = key_pack(row->fields[keys->only_slot]);
-    if (!packed.is_canonical)
-        return keys_evaluate_any(keys, row, workspace, key, spelling);
-    probe_init_packed(key, packed, true);
     if (spelling)
         spelling->data = NULL;
-    return true;
+    return keys_pack(keys, row, false, key) ||
+           keys_evaluate_any(keys, row, workspace, key, spelling);
 }
 
 /* For a sort order. The probe gets no hash. */
-bool keys_evaluate_order(const struct keys *keys, const struct row *row,
-                         struct workspace *workspace, struct probe *order);
+static ALWAYS_INLINE bool keys_evaluate_order(const struct keys *keys, const struct row *row,
+                                              struct workspace *workspace, struct probe *order)
+{
+    return keys_pack(keys, row, true, order) ||
+           keys_evaluate_any(keys, row, workspace, order, NULL);
+}
 
 /* Appends a canonical key as a compact JSON object: the same bytes for equal values. */
 void keys_write_object(const struct keys *keys, struct text key, struct buffer *out,

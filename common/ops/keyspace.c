@@ -61,20 +61,38 @@ void keyspace_remove(struct keyspace *keyspace, uint32_t id)
     table_remove(&keyspace->table, id);
 }
 
+size_t keyspace_list_due(const struct keyspace *keyspace, int64_t time, uint32_t *ids)
+{
+    const struct schedule *schedule = &keyspace->schedule;
+    size_t count = 0;
+    for (uint32_t id = schedule_first_due(schedule, time); id && count < OP_MOST_STEPS;
+         id = schedule_next(schedule, id)) {
+        slab_prefetch(keyspace->table.slab, id);
+        ids[count++] = id;
+    }
+    bool are_removed = count && schedule_time_of(schedule, ids[0]) != SCHEDULE_NEVER;
+    for (size_t i = 0; are_removed && i < count; i++) {
+        const struct entry *entry = slab_at(keyspace->table.slab, ids[i]);
+        hash_index_prefetch(keyspace->table.index, entry->hash);
+    }
+    return count;
+}
+
 bool keyspace_close(struct keyspace *keyspace, int64_t watermark_us,
                     const struct key_closer *closer, struct error *error)
 {
-    struct schedule *schedule = &keyspace->schedule;
-    schedule_advance(schedule, watermark_us);
-    uint32_t id;
-    while ((id = schedule_first_due(schedule, watermark_us))) {
-        if (closer->print && !closer->print(closer->context, id, error))
-            return false;
-        schedule_cancel(schedule, id);
-        /* At the end of input, freeing a key would only cost a cache miss. */
-        if (watermark_us != SCHEDULE_NEVER) {
-            closer->clear(closer->context, id);
-            table_remove(&keyspace->table, id);
+    schedule_advance(&keyspace->schedule, watermark_us);
+    uint32_t ids[OP_MOST_STEPS];
+    for (size_t count; (count = keyspace_list_due(keyspace, watermark_us, ids));) {
+        for (size_t i = 0; i < count; i++) {
+            if (closer->print && !closer->print(closer->context, ids[i], error))
+                return false;
+            schedule_cancel(&keyspace->schedule, ids[i]);
+            /* At the end of input, freeing a key would only cost a cache miss. */
+            if (watermark_us != SCHEDULE_NEVER) {
+                closer->clear(closer->context, ids[i]);
+                table_remove(&keyspace->table, ids[i]);
+            }
         }
     }
     return true;

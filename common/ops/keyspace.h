@@ -39,6 +39,10 @@ static ALWAYS_INLINE uint32_t keyspace_find_or_add(struct keyspace *keyspace,
 bool keyspace_check_open(const struct keyspace *keyspace, int64_t window_end_us,
                          struct error *error);
 
+/* Gives the first keys that are due, all of one time and OP_MOST_STEPS at most, warm for removal.
+ */
+size_t keyspace_list_due(const struct keyspace *keyspace, int64_t time, uint32_t *ids);
+
 /* What to do with each key that closes. */
 struct key_closer {
     void *context;

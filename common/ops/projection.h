@@ -26,12 +26,15 @@ static ALWAYS_INLINE bool projection_write(const struct projection *projection, 
     if (!projection->drops_input)
         return projection_write_with_star(projection, row, eval, out);
     size_t start = out->size;
-    for (size_t i = 0; i < projection->count; i++) {
-        struct value value = expr_eval(projection->exprs[i], eval);
+    struct row_cursor cursor = row_cursor_at_end(out);
+    const struct row_field *field = projection->fields;
+    const struct expr *const *end = projection->exprs + projection->count;
+    for (const struct expr *const *expr = projection->exprs; expr < end; expr++, field++) {
+        struct value value = expr_eval(*expr, eval);
         if (UNLIKELY(value.type == VALUE_ERROR))
             return false;
-        row_write_field(out, projection->fields[i].label, value);
+        row_put_field(&cursor, &field->label, value);
     }
-    row_close(out, start);
+    row_put_end(&cursor, start);
     return true;
 }

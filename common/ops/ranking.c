@@ -155,15 +155,13 @@ static uint32_t best_of_rest(struct ranking *ranking, struct board *board)
     return board->rest;
 }
 
-static void insert(struct ranking *ranking, uint32_t board_id, const struct ranked_row *row,
-                   bool is_fact)
+static void contend(struct ranking *ranking, uint32_t board_id, uint32_t id)
 {
     const struct board *board = board_at(ranking, board_id);
-    uint32_t id = add_contender(ranking, row, is_fact);
+    uint32_t worst = board->leaders.last;
     if (!is_full(ranking, board)) {
         leaders_replace(ranking, board_id, NO_ID, id);
-    } else if (beats_worst_leader(ranking, board, row)) {
-        uint32_t worst = board->leaders.last;
+    } else if (worst && contender_beats(ranking, id, worst)) {
         leaders_replace(ranking, board_id, worst, id);
         send_to_rest(ranking, board_id, worst);
     } else {
@@ -171,8 +169,19 @@ static void insert(struct ranking *ranking, uint32_t board_id, const struct rank
     }
 }
 
-static inline void insert_fact(struct ranking *ranking, uint32_t board_id,
-                               const struct ranked_row *row)
+static NEVER_INLINE void insert(struct ranking *ranking, uint32_t board_id,
+                                const struct ranked_row *row, bool is_fact)
+{
+    uint32_t id = add_contender(ranking, row, is_fact);
+    /* Under --final, which changes survive is known only in the end, and they wait until then. */
+    if (ranking->emitter->settings.is_final && !is_fact)
+        send_to_rest(ranking, board_id, id);
+    else
+        contend(ranking, board_id, id);
+}
+
+static ALWAYS_INLINE void insert_fact(struct ranking *ranking, uint32_t board_id,
+                                      const struct ranked_row *row)
 {
     const struct board *board = board_at(ranking, board_id);
     if (is_closed_to_losers(ranking, board) && !beats_worst_leader(ranking, board, row))
@@ -216,8 +225,23 @@ static void retract(struct ranking *ranking, uint32_t board_id, uint32_t id,
             insert(ranking, board_id, update, false);
     }
     const struct board *board = board_at(ranking, board_id);
-    if (!board->leader_count && !board->settled_count)
+    if (!board->leader_count && !board->settled_count && !board->unsorted_rest.first)
         keyspace_remove(&ranking->keyspace, board_id);
+}
+
+size_t ranking_apply_facts(struct ranking *ranking, const struct step *steps, size_t count)
+{
+    if (hash_index_is_large(ranking->keyspace.table.index))
+        prefetch_boards(ranking, steps, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct ranked_row *row = steps[i].new_row;
+        uint32_t board_id = keyspace_find(&ranking->keyspace, &row->key);
+        if (UNLIKELY(!board_id) &&
+            !(board_id = keyspace_add(&ranking->keyspace, &row->key, &ranking->ignored_error)))
+            return i;
+        insert_fact(ranking, board_id, row);
+    }
+    return count;
 }
 
 enum verdict ranking_apply(struct ranking *ranking, const struct step *step, struct error *error)
@@ -254,6 +278,13 @@ static bool print_board(void *context, uint32_t board_id, struct error *error)
     (void)error;
     struct ranking *ranking = context;
     struct board *board = board_edit(ranking, board_id);
+    struct list waiting = board->unsorted_rest;
+    board->unsorted_rest = (struct list){0};
+    for (uint32_t id = waiting.first, next; id; id = next) {
+        next = list_next(ranking->list, id);
+        contender_edit(ranking, id)->is_unsorted = false;
+        contend(ranking, board_id, id);
+    }
     struct list sorted = {0};
     while (board->leaders.last) {
         uint32_t worst = board->leaders.last;

@@ -36,6 +36,7 @@ struct ranking {
     struct heap_kind worst_first;
     struct list_kind list;
     bool is_sorted; /* whether the leaders are the list or the heap */
+    struct error ignored_error;
 };
 
 void ranking_init(struct ranking *ranking, const struct keys *keys);
@@ -43,6 +44,7 @@ void ranking_release(struct ranking *ranking);
 
 /* The steps hold ranked rows. */
 void ranking_prefetch(const struct ranking *ranking, const struct step *steps, size_t count);
+size_t ranking_apply_facts(struct ranking *ranking, const struct step *steps, size_t count);
 enum verdict ranking_apply(struct ranking *ranking, const struct step *step, struct error *error);
 
 /* See keyspace_close(). Under --final it prints each key's leaders, best first. */

@@ -37,6 +37,11 @@ static void prefetch(struct op *op, const struct step *steps, size_t count)
     ranking_prefetch(&((struct topn *)op)->ranking, steps, count);
 }
 
+static size_t apply_facts(struct op *op, const struct step *steps, size_t count)
+{
+    return ranking_apply_facts(&((struct topn *)op)->ranking, steps, count);
+}
+
 static enum verdict apply(struct op *op, const struct step *step, struct error *error)
 {
     return ranking_apply(&((struct topn *)op)->ranking, step, error);
@@ -82,6 +87,7 @@ struct op *topn_new(const struct topn_settings *settings, struct error *error)
     op->preparer.prepared_size = sizeof(struct ranked_row);
     op->preparer.prepare = prepare;
     op->prefetch = prefetch;
+    op->apply_facts = apply_facts;
     op->apply = apply;
     op->free = topn_free;
     if (!settings->order && !settings->prefers_last && !settings->emit.is_final)

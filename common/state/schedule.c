@@ -110,6 +110,11 @@ uint32_t schedule_first_due(const struct schedule *schedule, int64_t time)
     return time_of_pane(earliest) <= time ? earliest->slots.first : NO_ID;
 }
 
+uint32_t schedule_next(const struct schedule *schedule, uint32_t id)
+{
+    return list_next(place_list(schedule), id);
+}
+
 int64_t schedule_watermark(const struct schedule *schedule)
 {
     const struct clock *clock = slab_at(schedule->clock, SINGLE_ID);

@@ -32,6 +32,9 @@ int64_t schedule_time_of(const struct schedule *schedule, uint32_t id);
 /* The first slot whose time is at or before `time`, or NO_ID. It stays until it is cancelled. */
 uint32_t schedule_first_due(const struct schedule *schedule, int64_t time);
 
+/* The slot that was filed under the same time after this one, or NO_ID. */
+uint32_t schedule_next(const struct schedule *schedule, uint32_t id);
+
 /* The watermark: how far time has come. It starts before all times, and never goes back. */
 int64_t schedule_watermark(const struct schedule *schedule);
 void schedule_advance(struct schedule *schedule, int64_t watermark);

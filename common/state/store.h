@@ -107,6 +107,11 @@ static inline void *slab_edit(struct slab *slab, uint32_t id)
 static inline void slab_prefetch(const struct slab *slab, uint32_t id)
 {
     const char *slot = slab_at(slab, id);
+    const size_t line_size = 64;
+    const size_t most_size = 4 * line_size; /* the processor follows a longer read by itself */
+    size_t size = slab->slot_size < most_size ? slab->slot_size : most_size;
     prefetch_line(slot);
-    prefetch_line(slot + slab->slot_size - 1);
+    for (size_t offset = line_size; UNLIKELY(offset + line_size / 2 < size); offset += line_size)
+        prefetch_line(slot + offset);
+    prefetch_line(slot + size - 1);
 }

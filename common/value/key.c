@@ -262,10 +262,46 @@ int key_compare_values(struct value a, struct value b)
     return order;
 }
 
+static bool is_inside_value(const char *row, const char *at)
+{
+    while (--at > row && *at != '"') {
+        if (*at == '\\' || (text_is_digit(at[-1]) && (*at | 0x20) == 'e'))
+            return false;
+    }
+    const char *before = at > row ? at - 1 - (at[-1] == ' ') : row;
+    bool opens_string = *before == ':';
+    bool closes_name = at[1] == ':' && *before != ',' && *before != '{';
+    return at > row && at[-1] != '\\' && (opens_string || closes_name);
+}
+
+static bool is_digit_without_exponent(const char *at)
+{
+    const char *end = at;
+    while (text_is_digit(*end) || *end == '.')
+        end++;
+    return text_is_digit(*at) && (*end | 0x20) != 'e';
+}
+
+/* Most updates first differ in a digit of some value, and no two spellings of one value do. */
+static bool differ_in_a_digit(struct text a, struct text b)
+{
+    size_t at = 0;
+    size_t shared = a.size < b.size ? a.size : b.size;
+    while (at + sizeof(uint64_t) < shared &&
+           text_load_word(a.data + at) == text_load_word(b.data + at))
+        at += sizeof(uint64_t);
+    while (at + 1 < shared && a.data[at] == b.data[at])
+        at++;
+    return a.data[at] != b.data[at] && is_digit_without_exponent(a.data + at) &&
+           is_digit_without_exponent(b.data + at) && is_inside_value(a.data, a.data + at);
+}
+
 bool key_rows_equal(struct text a, struct text b)
 {
     if (text_equal(a, b))
         return true;
+    if (differ_in_a_digit(a, b))
+        return false;
 
     /* Rows of one stream nearly always list the same names in the same order. */
     struct nested_cursor left = nested_open(a.data);

@@ -1,0 +1,208 @@
+/* min and max. Of facts only the best is kept; any change may come to lead, so all of those are. */
+#include "ops/digit_watch.h"
+#include "ops/multiset.h"
+#include "state/list.h"
+#include "value/key.h"
+
+enum direction {
+    LEAST = 1,
+    GREATEST = -1,
+};
+
+/* Values are kept as their keys, and the few that print otherwise have a spelling beside. */
+struct extremes {
+    struct multiset changes; /* a value's note is its spelling */
+    struct slab *spellings;  /* blobs */
+};
+
+struct extreme {
+    struct blob fact;
+    uint32_t fact_spelling;
+    uint32_t changes; /* a heap; or, where the result is asked for only once, the start of a list */
+};
+
+static bool init(struct aggregate *aggregate, struct value parameter, struct error *error)
+{
+    (void)parameter;
+    (void)error;
+    struct extremes *all = aggregate->own = arena_new(aggregate->arena, sizeof *all);
+    multiset_init(&all->changes, aggregate);
+    all->spellings = store_add_slab(aggregate->store, sizeof(struct blob));
+    /* Repeats cannot change the answer, so DISTINCT need not be paid for. */
+    aggregate->is_distinct = aggregate->lists_distinct = false;
+    aggregate->digit_watch = digit_watch_new(aggregate->arguments[0], aggregate->arena);
+    return true;
+}
+
+static const struct multiset *changes_of(const struct aggregate *aggregate)
+{
+    return &((const struct extremes *)aggregate->own)->changes;
+}
+
+static struct slab *spellings_of(const struct aggregate *aggregate)
+{
+    return ((const struct extremes *)aggregate->own)->spellings;
+}
+
+static uint32_t keep_spelling(const struct aggregate *aggregate, const struct operand *operand)
+{
+    if (LIKELY(operand->is_canonical))
+        return NO_ID;
+    uint32_t id = slab_add(spellings_of(aggregate));
+    blob_set_value(aggregate->store, slab_edit(spellings_of(aggregate), id), operand->value);
+    return id;
+}
+
+static void drop_spelling(const struct aggregate *aggregate, uint32_t id)
+{
+    if (LIKELY(!id))
+        return;
+    blob_clear(aggregate->store, slab_edit(spellings_of(aggregate), id));
+    slab_remove(spellings_of(aggregate), id);
+}
+
+static const struct heap_kind *best_first(const struct aggregate *aggregate)
+{
+    const struct multiset *set = changes_of(aggregate);
+    return aggregate->function->variant == LEAST ? &set->least_first : &set->greatest_first;
+}
+
+static struct list_kind unsorted(const struct aggregate *aggregate)
+{
+    return (struct list_kind){changes_of(aggregate)->values.slab, offsetof(struct counted, links)};
+}
+
+static void enter(const struct aggregate *aggregate, struct extreme *extreme, uint32_t id)
+{
+    if (!aggregate->is_final) {
+        heap_add(best_first(aggregate), &extreme->changes, id);
+        return;
+    }
+    struct list list = {.first = extreme->changes};
+    list_insert_after(unsorted(aggregate), &list, NO_ID, id);
+    extreme->changes = list.first;
+}
+
+static void free_value(const struct aggregate *aggregate, uint32_t id)
+{
+    drop_spelling(aggregate, multiset_at(changes_of(aggregate), id)->note);
+    table_remove(&changes_of(aggregate)->values, id);
+}
+
+static void leave(const struct aggregate *aggregate, struct extreme *extreme, uint32_t id)
+{
+    if (aggregate->is_final) {
+        struct list list = {.first = extreme->changes};
+        list_remove(unsorted(aggregate), &list, id);
+        extreme->changes = list.first;
+    } else {
+        heap_remove(best_first(aggregate), &extreme->changes, id);
+    }
+    free_value(aggregate, id);
+}
+
+/* Takes the order of some key against that of the best fact. */
+static inline bool beats_facts(const struct aggregate *aggregate, const struct extreme *extreme,
+                               int order)
+{
+    return order * aggregate->function->variant < 0 || blob_is_empty(&extreme->fact);
+}
+
+static bool add(const struct aggregate *aggregate, struct cell cell, const struct operand *operand,
+                bool is_fact)
+{
+    struct extreme *extreme = cell.state;
+    if (!is_fact) {
+        const struct multiset *set = changes_of(aggregate);
+        uint32_t id = multiset_count_in(set, cell.group, &operand->key, 1, false);
+        if (multiset_at(set, id)->count > 1)
+            return false;
+        multiset_edit(set, id)->note = keep_spelling(aggregate, operand);
+        enter(aggregate, extreme, id);
+        return extreme->changes == id;
+    }
+    if (!beats_facts(aggregate, extreme,
+                     probe_compare(&operand->key, aggregate->store, &extreme->fact)))
+        return false;
+    probe_store(&operand->key, aggregate->store, &extreme->fact);
+    drop_spelling(aggregate, extreme->fact_spelling);
+    extreme->fact_spelling = keep_spelling(aggregate, operand);
+    return true;
+}
+
+static bool retract(const struct aggregate *aggregate, struct cell cell,
+                    const struct operand *operand)
+{
+    uint32_t id = multiset_count_out(changes_of(aggregate), cell.group, &operand->key);
+    if (id && !multiset_at(changes_of(aggregate), id)->count)
+        leave(aggregate, cell.state, id);
+    return id != NO_ID;
+}
+
+struct leader {
+    const struct blob *key; /* empty if there is no value */
+    uint32_t spelling;
+};
+
+static struct leader find_leader(const struct aggregate *aggregate, const struct extreme *extreme)
+{
+    const struct multiset *set = changes_of(aggregate);
+    uint32_t best = extreme->changes;
+    for (uint32_t id = best; aggregate->is_final && id; id = list_next(unsorted(aggregate), id)) {
+        if (multiset_compare(set, id, best) * aggregate->function->variant < 0)
+            best = id;
+    }
+    const struct counted *change = multiset_at(set, best);
+    if (best && beats_facts(aggregate, extreme,
+                            blob_compare(aggregate->store, &change->entry.key, &extreme->fact)))
+        return (struct leader){&change->entry.key, change->note};
+    return (struct leader){&extreme->fact, extreme->fact_spelling};
+}
+
+static void merge(const struct aggregate *aggregate, struct cell into, struct cell from)
+{
+    struct extreme *extreme = into.state;
+    struct leader other = find_leader(aggregate, from.state);
+    if (!beats_facts(aggregate, extreme, blob_compare(aggregate->store, other.key, &extreme->fact)))
+        return;
+    blob_copy(aggregate->store, &extreme->fact, other.key);
+    drop_spelling(aggregate, extreme->fact_spelling);
+    struct slab *spellings = spellings_of(aggregate);
+    extreme->fact_spelling = other.spelling ? slab_add(spellings) : NO_ID;
+    if (other.spelling)
+        blob_copy(aggregate->store, slab_edit(spellings, extreme->fact_spelling),
+                  slab_at(spellings, other.spelling));
+}
+
+static struct value result(const struct aggregate *aggregate, struct cell cell,
+                           const struct eval *eval)
+{
+    struct leader leader = find_leader(aggregate, cell.state);
+    if (leader.spelling)
+        return blob_value(aggregate->store, slab_at(spellings_of(aggregate), leader.spelling));
+    const char *key = blob_text(aggregate->store, leader.key).data;
+    return blob_is_empty(leader.key) ? value_null() : key_read(&key, eval->arena);
+}
+
+static void clear(const struct aggregate *aggregate, struct cell cell)
+{
+    struct extreme *extreme = cell.state;
+    blob_clear(aggregate->store, &extreme->fact);
+    drop_spelling(aggregate, extreme->fact_spelling);
+    while (extreme->changes) {
+        if (aggregate->is_final)
+            leave(aggregate, extreme, extreme->changes);
+        else
+            free_value(aggregate, heap_dismantle(best_first(aggregate), &extreme->changes));
+    }
+}
+
+#define EXTREME_FUNCTION                                                              \
+    .key_use = KEY_ALWAYS, .most_arguments = 1, .state_size = sizeof(struct extreme), \
+    .init = init, .add = add, .retract = retract, .merge = merge, .result = result, .clear = clear
+
+const struct aggregate_function aggregate_extreme_functions[] = {
+    {"min", EXTREME_FUNCTION, .variant = LEAST},
+    {"max", EXTREME_FUNCTION, .variant = GREATEST},
+    {0},
+};
