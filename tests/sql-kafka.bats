@@ -15,7 +15,7 @@ topic_table() {
 @test "a running sum goes to a plain topic as 10 and 30, in one partition" {
     topic "$IN"
     topic "$OUT" 3
-    TABLE="$(topic_table t 'id INT' "$IN")
+    declare_tables "$(topic_table t 'id INT' "$IN")
         $(topic_table sink 'total INT' "$OUT" "'sink.partitioner' = 'round-robin'")"
     lines '{"id":10}' '{"id":20}' | produce "$IN"
     for _ in 1 2 3; do
@@ -43,8 +43,8 @@ topic_table() {
 @test "metadata columns, with a secret property and -b, alone and under --job" {
     topic "$IN"
     echo '{"id":1}' | cl-write -t "$IN" --timestamp "'2020-07-31 14:46:00.5'"
-    TABLE=$(CL_BROKERS=localhost:1 topic_table t "id INT, at TIMESTAMP_LTZ(3) METADATA FROM 'timestamp',
-        \`offset\` BIGINT METADATA VIRTUAL" "$IN" "'properties.sasl.password' = 'a\\:b'")
+    declare_tables "$(CL_BROKERS=localhost:1 topic_table t "id INT, at TIMESTAMP_LTZ(3) METADATA FROM 'timestamp',
+        \`offset\` BIGINT METADATA VIRTUAL" "$IN" "'properties.sasl.password' = 'a\\:b'")"
     sql 'SELECT * FROM t' -b "$CL_BROKERS"
     assert_prints '{"id":1,"at":"2020-07-31 14:46:00.5Z","offset":0}'
     sql 'SELECT id FROM t' -b "$CL_BROKERS" --job state

@@ -107,7 +107,7 @@ END
 }
 
 @test "only INSERT OVERWRITE replaces a file's rows" {
-    TABLE=$(file_sink 'a INT' out.json)
+    declare_tables "$(file_sink 'a INT' out.json)"
     sql 'INSERT INTO sink VALUES (1)'
     refuses 'INSERT INTO sink VALUES (2)' '1: out.json has rows already; use INSERT OVERWRITE to replace them'
     sql 'INSERT OVERWRITE sink SELECT a + 2 FROM sink'

@@ -180,6 +180,6 @@ load sql
         script+=" CREATE VIEW v$level AS SELECT x + x AS x FROM v$((level - 1));"
     done
     sql "$script"
-    assert_equal "${stderr#*: *: }" \
+    assert_equal "${stderr:+${stderr#*: *: }}" \
         'with the columns that it names written out, this expression is past the limit of 20000 parts or 120 levels'
 }

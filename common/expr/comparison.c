@@ -1,6 +1,7 @@
 /* The comparison operators, BETWEEN and IN. */
 #include "expr/comparison.h"
 
+#include <float.h>
 #include <stdlib.h>
 
 #include "expr/cast.h"
@@ -164,6 +165,19 @@ static struct value run_against_decimal(const struct expr *expr, const struct ev
     return value_boolean(order & node->function->variant);
 }
 
+/* Most numbers come through the subject's conversion unchanged, so they can skip it. */
+static struct value run_converted_against_decimal(const struct expr *expr, const struct eval *eval)
+{
+    const struct node *node = node_of(expr);
+    struct value field = eval->slots[node->operands[0].node->operands[0].node->expr.slot];
+    bool is_short = field.type == VALUE_NUMERAL && field.size <= DBL_DIG;
+    struct value number = is_short ? decimal_parse(value_text(field)) : value_error();
+    if (!is_quick_decimal(number))
+        return run_against_decimal(expr, eval);
+    enum order order = order_of_decimals(number, node->operands[1].constant);
+    return value_boolean(order & node->function->variant);
+}
+
 static struct value run_against_string(const struct expr *expr, const struct eval *eval)
 {
     const struct node *node = node_of(expr);
@@ -183,7 +197,8 @@ static bool prepare_comparison(struct node *node, struct expr_scope *scope, stru
     int true_for = node->function->variant;
     bool is_equality = true_for == ORDER_EQUAL || true_for == (ORDER_LESS | ORDER_GREATER);
     if (is_quick_decimal(node->operands[1].constant))
-        node->expr.run = run_against_decimal;
+        node->expr.run = node->operands[0].node->keeps_short_numbers ? run_converted_against_decimal
+                                                                     : run_against_decimal;
     else if (is_equality && node->operands[1].constant.type == VALUE_PLAIN)
         node->expr.run = run_against_string;
     return true;

@@ -98,6 +98,14 @@ static struct value run_as_double(const struct expr *expr, const struct eval *ev
     return real.type == VALUE_ERROR ? call_blame(&call, 0) : real;
 }
 
+static bool prepare_as_double(struct node *node, struct expr_scope *scope, struct error *error)
+{
+    (void)scope;
+    (void)error;
+    node->keeps_short_numbers = node->operands[0].node->is_field;
+    return true;
+}
+
 static struct value apply_float_value(const struct call *call)
 {
     return value_double((float)call->arguments[0].real);
@@ -273,7 +281,7 @@ static bool prepare_as_type(struct node *node, struct expr_scope *scope, struct 
 
 const struct function declared_functions[] = {
     {"as_string", "v", .run = run_as_string},
-    {"as_double", "v", .run = run_as_double},
+    {"as_double", "v", .run = run_as_double, .prepare = prepare_as_double},
     {"float_value", "d", .apply = apply_float_value},
     {"as_type", "vs", apply_as_type, .prepare = prepare_as_type, .variant = false},
     {"try_as_type", "vs", apply_as_type, .prepare = prepare_as_type, .variant = true},

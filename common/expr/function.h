@@ -85,7 +85,8 @@ struct node {
     struct value constant;
     bool is_constant;
     bool is_field;
-    bool has_precision; /* its type says how many decimals a cast to a string shows */
+    bool keeps_short_numbers; /* of its operand, a field: those of 15 digits keep their value */
+    bool has_precision;       /* its type says how many decimals a cast to a string shows */
     int precision;
     size_t count;
     struct operand operands[];

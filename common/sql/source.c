@@ -53,16 +53,37 @@ static const struct term *stored_column(struct planner *planner, const struct co
     return term_field(planner->arena, field, column->type, reading);
 }
 
-static void add_watermark(struct planner *planner, struct relation *relation)
+/* All the table's columns, in order, given those that are not computed. */
+static struct relation with_computed(struct planner *planner, const struct relation *stored)
+{
+    const struct sql_table *table = planner->source.table;
+    struct scope scope = {planner, stored, NULL};
+    struct relation relation = {.last = stored->last, .is_updating = planner->source.is_updating};
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct table_column *declared = &table->columns[i];
+        const char *name = declared->name.text;
+        struct column column = column_of(stored, name, declared->computed
+                ? bind_expression(&scope, declared->computed)
+                : columns_find(&stored->columns, name)->term);
+        if (table->watermark && strcmp(name, table->rowtime.text) == 0)
+            column.role = ROLE_ROWTIME;
+        columns_add(planner, &relation.columns, column);
+    }
+    relation.keys[KEY_OF_GROUP].is_known = table->primary_key.count && relation.is_updating;
+    for (size_t i = 0; i < table->primary_key.count; i++) {
+        const char *name = table->primary_key.items[i].text;
+        relation_add_key_part(&relation, KEY_OF_GROUP, columns_find(&relation.columns, name)->term);
+    }
+    return relation;
+}
+
+static void bind_watermark(struct planner *planner, const struct relation *relation)
 {
     const struct sql_table *table = planner->source.table;
     struct scope scope = {planner, relation, NULL};
-    if (!bind_find_column(&scope, table->rowtime))
-        return;
-    struct column *rowtime = columns_find(&relation->columns, table->rowtime.text);
-    rowtime->role = ROLE_ROWTIME;
+    const struct column *rowtime = bind_find_column(&scope, table->rowtime);
     planner->source.watermark = bind_expression(&scope, table->watermark);
-    if (!type_is_dated(rowtime->term->type) || !type_is_dated(planner->source.watermark->type))
+    if (!rowtime || !type_is_dated(rowtime->term->type) || !type_is_dated(planner->source.watermark->type))
         parser_fail(planner->parser, table->rowtime.at,
                     "the watermark for %s needs a timestamp, and an expression that gives one",
                     table->rowtime.text);
@@ -82,33 +103,16 @@ struct relation plan_table(struct planner *planner, const struct sql_table *tabl
         const struct table_column *column = &table->columns[i];
         if (!column->computed)
             columns_add(planner, &stored.columns,
-                        column_of(&(struct relation){0}, column->name.text,
-                                  stored_column(planner, connector, column, reading)));
+                        (struct column){.name = column->name.text, .term = stored_column(planner, connector, column, reading)});
     }
-    if (connector == &connector_datagen)
-        relation_store(planner, &stored);
-
-    struct relation relation = {.last = stored.last, .is_updating = planner->source.is_updating};
-    for (size_t i = 0; i < table->column_count; i++) {
-        const struct table_column *column = &table->columns[i];
-        const struct term *term =
-            column->computed
-                ? bind_expression(&(struct scope){planner, &stored, NULL}, column->computed)
-                : columns_find(&stored.columns, column->name.text)->term;
-        columns_add(planner, &relation.columns, column_of(&stored, column->name.text, term));
-    }
-    relation.keys[KEY_OF_GROUP].is_known = table->primary_key.count && relation.is_updating;
-    for (size_t i = 0; i < table->primary_key.count; i++)
-        relation_add_key_part(
-            &relation, KEY_OF_GROUP,
-            columns_find(&relation.columns, table->primary_key.items[i].text)->term);
+    struct relation relation = with_computed(planner, &stored);
     if (table->watermark)
-        add_watermark(planner, &relation);
-    /* Generated times are the clock's, and exist only after cl-read. */
-    if (table->watermark && connector == &connector_datagen)
-        planner->source.watermark = term_call(planner->arena, type_of_kind(TYPE_TIMESTAMP_LTZ),
-                                              "proctime", (struct terms){0});
-    return relation;
+        bind_watermark(planner, &relation);
+    if (connector != &connector_datagen)
+        return relation;
+    /* A generated value is drawn once, however many columns are computed from it. */
+    relation_store(planner, &stored);
+    return with_computed(planner, &stored);
 }
 
 /* Each row picks its value by its number. */
