@@ -53,6 +53,11 @@ const struct term *rank_begin(struct planner *planner, struct relation *relation
     relation->is_updating =
         !stage->is_final && (relation->is_updating || stage->order_count || stage->prefers_last);
     relation->window = NULL;
+    /* Ranked rows no longer come in the order in which they were read. */
+    for (size_t i = 0; stage->order_count && i < relation->columns.count; i++) {
+        if (relation->columns.items[i].role == ROLE_PROCTIME)
+            relation->columns.items[i].role = ROLE_NONE;
+    }
     struct sql_field *rank = stage_add_field(planner, stage, &stage->outputs, "rank", NULL);
     return term_field(planner->arena, rank, type_of_kind(TYPE_BIGINT), READING_COMPUTED);
 }

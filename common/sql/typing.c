@@ -27,8 +27,9 @@ static const char *unmet_need(char letter, struct data_type type)
         return type_is_string(type) ? NULL : "a string";
     case 'n':
     case 'd':
-    case 'i':
         return type_is_number(type) ? NULL : "a number";
+    case 'i':
+        return type_is_integer(type) ? NULL : "an integer";
     case 't':
         return type_is_time(type) ? NULL : "a time";
     case 'b':
@@ -293,12 +294,17 @@ static const struct rule {
     {"|uuid|", NULL, TYPE_STRING, TRAIT_RANDOM},
 };
 
-static const struct rule *find_rule(const char *name)
+static bool is_among(const char *name, const char *names)
 {
     struct error barred;
     error_set(&barred, "|%s|", name);
+    return strstr(names, barred.text) != NULL;
+}
+
+static const struct rule *find_rule(const char *name)
+{
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
-        if (strstr(rules[i].names, barred.text))
+        if (is_among(name, rules[i].names))
             return &rules[i];
     }
     return NULL;
@@ -316,6 +322,10 @@ static bool check_arguments(const struct typing *typing)
         if (need)
             typing_refuse(typing, i, need);
     }
+    if (!typing->parser->failed && typing->arguments.count &&
+        is_among(typing->name, "|to_timestamp|to_date|unix_timestamp|date_format|convert_tz|") &&
+        unmet_need('s', typing_type(typing, 0)) && unmet_need('t', typing_type(typing, 0)))
+        typing_refuse(typing, 0, "a string or a time; TO_TIMESTAMP_LTZ(n, 0) makes one of seconds");
     return !typing->parser->failed;
 }
 

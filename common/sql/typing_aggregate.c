@@ -122,6 +122,9 @@ static const struct term *of_numbers(const struct aggregation *of)
         return average(of);
     if (strcmp(typing->name, "percentile") != 0)
         return spread(of);
+    struct value fraction = typing->arguments.items[1]->value;
+    if (!value_is_number(fraction) || number_compare(fraction, value_integer(1)) > 0)
+        return typing_refuse(typing, 1, "a fraction from 0 to 1");
     struct data_type type = type_of_kind(TYPE_DOUBLE);
     return term_cast(of->arena, aggregate(of, typing->name, type, typing->arguments), type);
 }
