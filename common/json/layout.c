@@ -145,15 +145,20 @@ static struct member *find_spelling(struct layout *layout, struct member *member
     return member;
 }
 
-struct member *layout_learn(struct layout *layout, struct member *parent, struct value name,
-                            struct text head)
+struct member *layout_member(struct layout *layout, const struct member *parent, struct value name)
 {
     struct text decoded = value_text(name);
     if (name.type == VALUE_ESCAPED) {
         char *room = buffer_reserve(&layout->decoded_name, name.size);
         decoded = text_between(room, value_unescape(room, decoded));
     }
-    struct member *member = find_or_add(layout, parent, decoded);
+    return find_or_add(layout, parent, decoded);
+}
+
+struct member *layout_learn(struct layout *layout, struct member *parent, struct value name,
+                            struct text head)
+{
+    struct member *member = layout_member(layout, parent, name);
     if (member == &layout->stranger)
         return member;
     if (!member->was_seen) {

@@ -56,7 +56,9 @@ struct layout {
 void layout_init(struct layout *layout, const struct fields *fields);
 void layout_release(struct layout *layout);
 
-/* Finds the member with this name, and remembers its head, which the scanner has validated. */
+/* Gives the member with this name, or the stranger. */
+struct member *layout_member(struct layout *layout, const struct member *parent, struct value name);
+/* The same, and it remembers its head, which the scanner has validated. */
 struct member *layout_learn(struct layout *layout, struct member *parent, struct value name,
                             struct text head);
 struct member *layout_elements(struct layout *layout, struct member *array);

@@ -1,30 +1,10 @@
 #include "json/scanner.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
 #include "base/utf8.h"
-#include "value/decimal.h"
-#include "json/index.h"
-#include "json/layout.h"
-
-/*
- * Each scan_ function takes the position of a token and returns the position after it, or NULL once
- * it has recorded a problem. None checks for the end of the text: the newline or NUL there is no
- * part of any token.
- */
-struct scanner {
-    struct json_stops stops; /* of the index in use */
-    bool allows_newlines;
-    bool spanned_lines;
-    const char *problem;
-    const char *problem_at;
-
-    struct json_index loaded;
-    struct json_index spare; /* for text outside the loaded block */
-    struct layout layout;
-};
+#include "json/tokens.h"
 
 static const char too_deep[] = "nesting is deeper than the limit of 256";
 
@@ -43,123 +23,6 @@ void scanner_free(struct scanner *scanner)
     buffer_release(&scanner->spare.stops);
     layout_release(&scanner->layout);
     free(scanner);
-}
-
-static __attribute__((cold)) const char *fail(struct scanner *scanner, const char *at,
-                                              const char *problem)
-{
-    scanner->problem = problem;
-    scanner->problem_at = at;
-    return NULL;
-}
-
-/* Lets the compiler drop its caller's test for a failure. */
-static ALWAYS_INLINE const char *surely(const char *at)
-{
-    if (!at)
-        __builtin_unreachable();
-    return at;
-}
-
-/* As two whole words, which is how it is read: a load that spans two fresh stores must wait. */
-static ALWAYS_INLINE void put(struct value *target, enum value_type type, const char *start,
-                              const char *end)
-{
-    uint64_t size_and_type = (uint64_t)(end - start) | (uint64_t)type << 32;
-    target->text = start;
-    memcpy((char *)target + offsetof(struct value, size), &size_and_type, sizeof size_and_type);
-}
-
-static const char *skip_space(struct scanner *scanner, const char *at)
-{
-    for (;; at++) {
-        if (*at == '\r' || (*at == '\n' && scanner->allows_newlines))
-            scanner->spanned_lines = true;
-        else if (*at != ' ' && *at != '\t')
-            return at;
-    }
-}
-
-/* Goes on from a stop that is not the closing quote, and returns the position of that quote. */
-static NEVER_INLINE const char *scan_escapes(struct scanner *scanner, const char *at)
-{
-    static const bool is_short_escape[256] = {
-        ['"'] = true, ['\\'] = true, ['/'] = true, ['b'] = true,
-        ['f'] = true, ['n'] = true,  ['r'] = true, ['t'] = true,
-    };
-    do {
-        const unsigned char *bytes = (const unsigned char *)at;
-        if (*at != '\\')
-            return fail(scanner, at,
-                        *at == '\n' ? "a string is not closed"
-                                    : "a string has a raw control character or no end");
-        if (is_short_escape[bytes[1]])
-            at += 2;
-        else if (bytes[1] == 'u' && isxdigit(bytes[2]) && isxdigit(bytes[3]) &&
-                 isxdigit(bytes[4]) && isxdigit(bytes[5]))
-            at += 6;
-        else
-            return fail(scanner, at, "a string has an unknown escape");
-        at = json_next_stop(scanner->stops, at);
-    } while (*at != '"');
-    return at;
-}
-
-static NEVER_INLINE const char *scan_escaped_string(struct scanner *scanner, const char *body,
-                                                    const char *stop, struct value *value)
-{
-    const char *end = scan_escapes(scanner, stop);
-    if (!end)
-        return NULL;
-    put(value, VALUE_ESCAPED, body, end);
-    return end + 1;
-}
-
-static ALWAYS_INLINE const char *scan_string(struct scanner *scanner, struct json_stops stops,
-                                             const char *at, struct value *value)
-{
-    const char *end = json_next_stop(stops, at + 1);
-    if (UNLIKELY(*end != '"'))
-        return scan_escaped_string(scanner, at + 1, end, value);
-    put(value, VALUE_PLAIN, at + 1, end);
-    return surely(end + 1);
-}
-
-static ALWAYS_INLINE const char *skip_digits(const char *at)
-{
-    unsigned count;
-    while (UNLIKELY((count = decimal_leading_digits(text_load_word(at))) == 8))
-        at += 8;
-    return at + count;
-}
-
-/* `digits` is past the sign, and is a digit. */
-static ALWAYS_INLINE const char *scan_number(struct scanner *scanner, const char *start,
-                                             const char *digits, struct value *value)
-{
-    const char *at = skip_digits(digits);
-    if (UNLIKELY(*digits == '0') && at - digits > 1)
-        return fail(scanner, digits, "a number starts with a zero");
-    if (*at == '.') {
-        if (UNLIKELY(!text_is_digit(at[1])))
-            return fail(scanner, at + 1, "expected a digit");
-        at = skip_digits(at + 1);
-    }
-    if (UNLIKELY((*at | 0x20) == 'e')) {
-        at += at[1] == '+' || at[1] == '-' ? 2 : 1;
-        if (!text_is_digit(*at))
-            return fail(scanner, at, "expected a digit");
-        at = skip_digits(at);
-    }
-    put(value, VALUE_NUMERAL, start, at);
-    return surely(at);
-}
-
-static inline const char *scan_word(struct scanner *scanner, const char *at, struct text word)
-{
-    if (UNLIKELY(memcmp(at, word.data, word.size) != 0))
-        return fail(scanner, at, "expected a value");
-    return at + word.size;
 }
 
 static const char *scan_object(struct scanner *scanner, const char *at, struct member *parent,
@@ -343,15 +206,80 @@ void scanner_load(struct scanner *scanner, struct text block)
     json_index_build(&scanner->loaded, block);
 }
 
+/* Four at a time, which for most tools is one round. */
+static ALWAYS_INLINE void clear_slots(struct scanner *scanner)
+{
+    struct value *value = scanner->layout.values;
+    const struct value *end = value + scanner->layout.slot_count;
+    do {
+        memset(value, 0, LAYOUT_SLOT_STEP * sizeof *value);
+        value += LAYOUT_SLOT_STEP;
+    } while (UNLIKELY(value < end));
+}
+
+static NEVER_INLINE const char *scan_any_member(struct scanner *scanner, const char *at,
+                                                struct member *member)
+{
+    forget_earlier(member);
+    return scan_value(scanner, scanner->stops, at, member, 1);
+}
+
+/* Gives NULL for any row that it cannot take, valid or not. */
+static ALWAYS_INLINE const char *take_shortcut(struct scanner *scanner, const char *at)
+{
+    const struct json_stops stops = scanner->stops;
+    for (const struct shortcut_step *step = scanner->shortcut.steps;; step++) {
+        if (UNLIKELY(!shortcut_step_matches(step, at)))
+            return NULL;
+        at += step->size;
+        if (LIKELY(step->sequel == SEQUEL_STRING)) {
+            /* The next step's bytes start with the quote, so they fail at any other stop. */
+            const char *end = json_next_stop(stops, at);
+            put(step->target, VALUE_PLAIN, at, end);
+            at = end;
+            continue;
+        }
+        if (step->sequel == SEQUEL_END)
+            return surely(at);
+        if (step->sequel == SEQUEL_MORE_BYTES)
+            continue;
+        if (step->sequel == SEQUEL_NUMBER && LIKELY(text_is_digit(*at)))
+            at = scan_number(scanner, at, at, step->target);
+        else
+            at = scan_any_member(scanner, at, step->member);
+        if (UNLIKELY(!at))
+            return NULL;
+    }
+}
+
+static NEVER_INLINE const char *scan_row_in_full(struct scanner *scanner, const char *start)
+{
+    clear_slots(scanner);
+    const char *end = scan_object(scanner, start, &scanner->layout.root, 1);
+    if (end)
+        shortcut_note_miss(&scanner->shortcut, &scanner->layout, text_between(start, end));
+    return end;
+}
+
+/* For an object at the top. */
+static ALWAYS_INLINE const char *scan_row(struct scanner *scanner, const char *start)
+{
+    if (scanner->shortcut.credit > 0) {
+        clear_slots(scanner);
+        const char *end = take_shortcut(scanner, start);
+        if (LIKELY(end)) {
+            shortcut_note_hit(&scanner->shortcut);
+            return end;
+        }
+    }
+    return scan_row_in_full(scanner, start);
+}
+
 static inline void begin(struct scanner *scanner, const struct json_index *index,
                          bool allows_newlines)
 {
     scanner->stops = json_index_stops(index);
     scanner->allows_newlines = allows_newlines;
-    /* Four at a time, which for most tools is one round. */
-    struct value *end = scanner->layout.values + scanner->layout.slot_count;
-    for (struct value *value = scanner->layout.values; value < end; value += LAYOUT_SLOT_STEP)
-        memset(value, 0, LAYOUT_SLOT_STEP * sizeof *value);
 }
 
 static __attribute__((cold)) void explain(const struct scanner *scanner, const char *start,
@@ -381,7 +309,7 @@ static inline const char *check_utf8(struct scanner *scanner, const struct json_
 const char *scanner_scan_line(struct scanner *scanner, const char *start, struct error *error)
 {
     begin(scanner, &scanner->loaded, false);
-    const char *end = LIKELY(*start == '{') ? scan_object(scanner, start, &scanner->layout.root, 1)
+    const char *end = LIKELY(*start == '{') ? scan_row(scanner, start)
                                             : fail(scanner, start, "expected an object");
     end = check_utf8(scanner, &scanner->loaded, start, end);
     if (UNLIKELY(!end))
@@ -399,12 +327,19 @@ struct value scanner_scan_document(struct scanner *scanner, struct text text, st
     begin(scanner, index, true);
     const char *start = skip_space(scanner, text.data);
     scanner->spanned_lines = false;
-    const char *end = scan_value(scanner, scanner->stops, start, &scanner->layout.root, 0);
+    struct member *root = &scanner->layout.root;
+    const char *end;
+    if (*start != '{') {
+        clear_slots(scanner);
+        end = scan_value(scanner, scanner->stops, start, root, 0);
+    } else if ((end = scan_row(scanner, start))) {
+        put(root->target, VALUE_OBJECT, start, end);
+    }
     end = check_utf8(scanner, index, start, end);
     if (end && end != text_end(text) && text_trim(text_between(end, text_end(text))).size)
         end = fail(scanner, end, "more text follows the value");
     if (end)
-        return *scanner->layout.root.target;
+        return *root->target;
     explain(scanner, text.data, error);
     return value_error();
 }

@@ -154,7 +154,7 @@ static NEVER_INLINE const char *finish_odd_line(struct batch *batch, struct row 
     return newline;
 }
 
-static void prepare_lines(struct batch *batch, struct batch_worker *worker)
+static NEVER_INLINE void prepare_lines(struct batch *batch, struct batch_worker *worker)
 {
     struct scanner *scanner = worker->rows;
     const struct preparer *preparer = worker->preparer;

@@ -1,0 +1,110 @@
+/*
+ * The scanner's insides: its state, and how it reads strings, numbers and words.
+ *
+ * Each scan_ function takes the position of a token and returns the position after it, or NULL once
+ * it has recorded a problem. None checks for the end of the text: the newline or NUL there is no
+ * part of any token.
+ */
+#pragma once
+
+#include "value/decimal.h"
+#include "json/index.h"
+#include "json/shortcut.h"
+
+struct scanner {
+    struct json_stops stops; /* of the index in use */
+    bool allows_newlines;
+    bool spanned_lines;
+    const char *problem;
+    const char *problem_at;
+
+    struct json_index loaded;
+    struct json_index spare; /* for text outside the loaded block */
+    struct layout layout;
+    struct shortcut shortcut;
+};
+
+static inline __attribute__((cold)) const char *fail(struct scanner *scanner, const char *at,
+                                                     const char *problem)
+{
+    scanner->problem = problem;
+    scanner->problem_at = at;
+    return NULL;
+}
+
+/* Lets the compiler drop its caller's test for a failure. */
+static ALWAYS_INLINE const char *surely(const char *at)
+{
+    if (!at)
+        __builtin_unreachable();
+    return at;
+}
+
+/* As two whole words, which is how it is read: a load that spans two fresh stores must wait. */
+static ALWAYS_INLINE void put(struct value *target, enum value_type type, const char *start,
+                              const char *end)
+{
+    uint64_t size_and_type = (uint64_t)(end - start) | (uint64_t)type << 32;
+    target->text = start;
+    memcpy((char *)target + offsetof(struct value, size), &size_and_type, sizeof size_and_type);
+}
+
+static inline const char *skip_space(struct scanner *scanner, const char *at)
+{
+    for (;; at++) {
+        if (*at == '\r' || (*at == '\n' && scanner->allows_newlines))
+            scanner->spanned_lines = true;
+        else if (*at != ' ' && *at != '\t')
+            return at;
+    }
+}
+
+const char *scan_escaped_string(struct scanner *scanner, const char *body, const char *stop,
+                                struct value *value);
+
+static ALWAYS_INLINE const char *scan_string(struct scanner *scanner, struct json_stops stops,
+                                             const char *at, struct value *value)
+{
+    const char *end = json_next_stop(stops, at + 1);
+    if (UNLIKELY(*end != '"'))
+        return scan_escaped_string(scanner, at + 1, end, value);
+    put(value, VALUE_PLAIN, at + 1, end);
+    return surely(end + 1);
+}
+
+static ALWAYS_INLINE const char *skip_digits(const char *at)
+{
+    unsigned count;
+    while (UNLIKELY((count = decimal_leading_digits(text_load_word(at))) == 8))
+        at += 8;
+    return at + count;
+}
+
+/* `digits` is past the sign, and is a digit. */
+static ALWAYS_INLINE const char *scan_number(struct scanner *scanner, const char *start,
+                                             const char *digits, struct value *value)
+{
+    const char *at = skip_digits(digits);
+    if (UNLIKELY(*digits == '0') && at - digits > 1)
+        return fail(scanner, digits, "a number starts with a zero");
+    if (*at == '.') {
+        if (UNLIKELY(!text_is_digit(at[1])))
+            return fail(scanner, at + 1, "expected a digit");
+        at = skip_digits(at + 1);
+    }
+    if (UNLIKELY((*at | 0x20) == 'e')) {
+        at += at[1] == '+' || at[1] == '-' ? 2 : 1;
+        if (!text_is_digit(*at))
+            return fail(scanner, at, "expected a digit");
+        at = skip_digits(at);
+    }
+    put(value, VALUE_NUMERAL, start, at);
+    return surely(at);
+}
+
+static inline const char *scan_word(struct scanner *scanner, const char *at, struct text word)
+{
+    if (UNLIKELY(memcmp(at, word.data, word.size) != 0))
+        return fail(scanner, at, "expected a value");
+    return at + word.size;
+}
