@@ -10,6 +10,7 @@
 #include "base/log.h"
 
 enum {
+    CACHE_LINE_PAIR = 128, /* processors fetch lines two at a time */
     SMALL_PAGE = 4096,
     HUGE_PAGE = 2 << 20
 };
@@ -27,9 +28,11 @@ static void *checked(void *memory)
     return memory;
 }
 
+/* On cache lines of its own, so that what one thread writes never slows what another reads. */
 void *memory_new(size_t size)
 {
-    return checked(calloc(1, size ? size : 1));
+    size_t whole_lines = (size / CACHE_LINE_PAIR + 1) * CACHE_LINE_PAIR;
+    return memset(checked(aligned_alloc(CACHE_LINE_PAIR, whole_lines)), 0, size);
 }
 
 void *memory_resize(void *memory, size_t size)
