@@ -28,6 +28,13 @@ load sql
         '{"s":"{\"a\":[1,2]}","i":null,"x":0.1,"ok":null,"ts":null,"at":null}'
 }
 
+@test "a number and its digits are one key of a STRING column" {
+    table 'k STRING, u STRING'
+    given '{"k":"1","u":7}' '{"k":1,"u":"7"}' '{"k":1.0,"u":7}'
+    sql 'SELECT k, count(DISTINCT u) AS n FROM t GROUP BY k' --final
+    assert_prints '{"k":"1","n":1}' '{"k":"1.0","n":1}'
+}
+
 @test "nested types get just their declared members" {
     table 'a ARRAY<INT>, m MAP<STRING, DOUBLE>, r ROW<z STRING, n DOUBLE>'
     given '{"a":["4",5.9],"m":{"y":"2"},"r":{"n":5,"extra":1,"z":7}}' '{"a":3}'

@@ -27,7 +27,8 @@ static struct value run_constant(const struct expr *expr, const struct eval *eva
 static struct node *new_node(struct expr_scope *scope, const struct syntax *tree, size_t count)
 {
     struct node *node = arena_new(&scope->arena, sizeof *node + count * sizeof *node->operands);
-    node->expr = (struct expr){.slot = EXPR_NO_SLOT, .source = tree->source};
+    node->expr =
+        (struct expr){.slot = EXPR_NO_SLOT, .plain_slot = EXPR_NO_SLOT, .source = tree->source};
     node->count = count;
     return node;
 }
@@ -36,7 +37,7 @@ static struct node *new_slot(struct expr_scope *scope, const struct syntax *tree
 {
     struct node *node = new_node(scope, tree, 0);
     node->expr.run = run_slot;
-    node->expr.slot = slot;
+    node->expr.slot = node->expr.plain_slot = slot;
     return node;
 }
 

@@ -59,6 +59,14 @@ static struct value run_as_string(const struct expr *expr, const struct eval *ev
     return LIKELY(value.type == VALUE_PLAIN) ? value : to_string(value, eval->arena);
 }
 
+static bool prepare_as_string(struct node *node, struct expr_scope *scope, struct error *error)
+{
+    (void)scope;
+    (void)error;
+    node->expr.plain_slot = node->operands[0].node->expr.plain_slot;
+    return true;
+}
+
 /* Whether up to eight bytes of a JSON number have a point and no exponent. */
 static inline bool is_short_fraction(struct text number)
 {
@@ -280,7 +288,7 @@ static bool prepare_as_type(struct node *node, struct expr_scope *scope, struct 
 }
 
 const struct function declared_functions[] = {
-    {"as_string", "v", .run = run_as_string},
+    {"as_string", "v", .run = run_as_string, .prepare = prepare_as_string},
     {"as_double", "v", .run = run_as_double, .prepare = prepare_as_double},
     {"float_value", "d", .apply = apply_float_value},
     {"as_type", "vs", apply_as_type, .prepare = prepare_as_type, .variant = false},

@@ -37,7 +37,8 @@ struct eval {
 
 struct expr {
     struct value (*run)(const struct expr *expr, const struct eval *eval);
-    int slot; /* where the expression is just a slot; otherwise EXPR_NO_SLOT */
+    int slot;       /* where the expression is just a slot; otherwise EXPR_NO_SLOT */
+    int plain_slot; /* the same, as long as that slot holds a VALUE_PLAIN */
     struct text source;
 };
 

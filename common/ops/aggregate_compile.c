@@ -168,19 +168,29 @@ static bool prepare_keyed(const struct aggregate *aggregate, const struct row *r
     return true;
 }
 
+/* The same for an expression that leaves a plain string as it is. */
+static bool prepare_keyed_string(const struct aggregate *aggregate, const struct row *row,
+                                 struct workspace *workspace, struct operand *operand)
+{
+    if (UNLIKELY(row->fields[aggregate->slot].type != VALUE_PLAIN))
+        return prepare_any(aggregate, row, workspace, operand);
+    return prepare_keyed(aggregate, row, workspace, operand);
+}
+
 static void choose_prepare(struct aggregate *aggregate)
 {
     aggregate->prepare = prepare_any;
     if (aggregate->condition || aggregate->argument_count != 1 ||
-        aggregate->arguments[0]->slot == EXPR_NO_SLOT)
+        aggregate->arguments[0]->plain_slot == EXPR_NO_SLOT)
         return;
-    aggregate->slot = aggregate->arguments[0]->slot;
+    aggregate->slot = aggregate->arguments[0]->plain_slot;
+    bool is_field = aggregate->arguments[0]->slot != EXPR_NO_SLOT;
     enum operand_kind kind = aggregate->function->operand_kind;
-    if (kind == OPERAND_NUMBER && !aggregate->uses_key)
+    if (kind == OPERAND_NUMBER && !aggregate->uses_key && is_field)
         aggregate->prepare = prepare_number;
     if (kind == OPERAND_ANY &&
         (aggregate->is_distinct || aggregate->function->key_use == KEY_ALWAYS))
-        aggregate->prepare = prepare_keyed;
+        aggregate->prepare = is_field ? prepare_keyed : prepare_keyed_string;
 }
 
 bool aggregate_compile(struct aggregate *aggregate, const struct syntax *call, struct op *op,

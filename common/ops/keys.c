@@ -31,7 +31,8 @@ static bool compile(struct keys *keys, const char *list, enum syntax_list_kind k
         };
         if (!column->expr)
             return false;
-        column->slot = column->expr->slot;
+        column->slot = column->expr->plain_slot;
+        column->needs_plain = column->expr->slot == EXPR_NO_SLOT;
         keys->are_fields &= column->slot != EXPR_NO_SLOT;
         if (keys->is_order)
             column->digit_watch = digit_watch_new(column->expr, &scope->arena);

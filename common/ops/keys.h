@@ -7,7 +7,8 @@
 
 struct key_column {
     const struct expr *expr;
-    int slot; /* the expression's */
+    int slot;         /* the expression's plain_slot */
+    bool needs_plain; /* the slot is the key only if it holds a VALUE_PLAIN */
     const struct syntax *tree;
     struct text name;
     struct text label; /* `,"name":` */
@@ -40,6 +41,8 @@ static ALWAYS_INLINE struct packed_key keys_pack_column(const struct key_column 
                                                         const struct row *row, bool is_order)
 {
     struct value value = row->fields[column->slot];
+    if (UNLIKELY(value.type != VALUE_PLAIN && column->needs_plain))
+        return (struct packed_key){0};
     struct packed_key part = key_pack(value);
     if (is_order && part.size) {
         digit_watch_see(column->digit_watch, value);
