@@ -1,11 +1,13 @@
-/* cl-read: print the rows of Kafka topics or of files as records. It keeps no state. */
+/*
+ * cl-read: print the rows of Kafka topics or of files as records. With -k or --format upsert it
+ * keeps each key's row; otherwise it keeps next to nothing.
+ */
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "format/format.h"
+#include "format/reader.h"
 #include "kafka/listing.h"
 #include "kafka/source.h"
-#include "ops/printer.h"
 #include "runtime/tool.h"
 #include "stream/documents.h"
 #include "stream/limit.h"
@@ -22,7 +24,7 @@ struct request {
     int64_t count;
     int64_t duration_ms;
     const char *format;
-    struct printer_options printing;
+    struct reader_options reading;
 };
 
 /* Splits the lists at their commas, in place. */
@@ -50,7 +52,9 @@ static void settle_kafka_options(struct tool *tool, struct request *request)
     add_topics(tool, &kafka->topics, tool->operands);
     tool->operands.count = 0;
     kafka->is_bounded |= request->to != NULL;
-    kafka->wants_meta = request->printing.adds_meta;
+    const struct reader_options *reading = &request->reading;
+    kafka->wants_meta = reading->adds_meta || reading->key_list || reading->format->is_keyed;
+    kafka->tells_silence = reading->watermark.expression != NULL;
 
     struct error error;
     if (request->follows)
@@ -92,26 +96,43 @@ static struct source *open_files(struct tool *tool, const struct request *reques
         tool_die_usage(tool, "--from, --to, -p and --ordered are for topics");
     if (request->follows && request->kafka.is_bounded)
         tool_die_usage(tool, "--follow and -e contradict each other");
-    return documents_new(tool->operands.values, tool->operands.count, request->follows,
-                         request->kafka.range.skips_removed);
+    return documents_new(tool->operands.values, tool->operands.count,
+                         (struct documents_options){
+                             .follows = request->follows,
+                             .skips_removed = request->kafka.range.skips_removed,
+                             .is_plain_text = request->reading.format->is_plain_text,
+                         });
+}
+
+static struct reader *make_reader(struct tool *tool, struct request *request, bool reads_kafka)
+{
+    struct error error;
+    struct reader_options *reading = &request->reading;
+    reading->format = reads_kafka ? &format_json : &format_file;
+    if (request->format && !(reading->format = format_find(request->format, FORMAT_READ, &error)))
+        tool_die_usage(tool, "--format: %s", error.text);
+    if (reading->format->is_keyed && !reads_kafka && !reading->key_list)
+        tool_die_usage(tool, "a file has no message keys, so --format upsert needs -k KEY");
+    reading->watermark.is_live =
+        reads_kafka ? !request->kafka.is_bounded && !request->to : request->follows;
+    struct reader *reader = reader_new(reading, &error);
+    if (!reader)
+        tool_die_usage(tool, "%s", error.text);
+    return reader;
 }
 
 static enum exit_status run(struct tool *tool, struct request *request)
 {
     bool reads_kafka = request->topic_lists.count || request->lists;
-    const struct decoder *decoder = reads_kafka ? format_json.decoder : &format_file_decoder;
-    if (request->format) {
-        struct error error;
-        const struct format *format = format_find(request->format, FORMAT_READ, &error);
-        if (!format)
-            tool_die_usage(tool, "--format: %s", error.text);
-        decoder = format->decoder;
-    }
+    struct reader *reader = make_reader(tool, request, reads_kafka);
+    struct op *op = reader_op(reader);
     struct source *source = reads_kafka ? open_topics(tool, request) : open_files(tool, request);
-    if (!source)
+    if (!source) {
+        op->free(op);
         return tool_finish(tool);
-    return tool_run(tool, printer_new(request->printing),
-                    limit_new(source, request->count, request->duration_ms), decoder);
+    }
+    return tool_run(tool, op, limit_new(source, request->count, request->duration_ms),
+                    reader_decoder(reader));
 }
 
 int main(int argc, char **argv)
@@ -141,11 +162,22 @@ int main(int argc, char **argv)
         {'L', "list", NULL, "list topics, partitions and offsets", .flag = &request.lists},
         {'f', "follow", NULL, "wait for more in the files, as tail -F does",
          .flag = &request.follows},
-        {0, "format", "FORMAT", "json (default) or changelog", .string = &request.format,
-         .is_in_query = true},
+        {0, "format", "FORMAT",
+         "json (default), changelog, debezium, canal, maxwell, upsert or text",
+         .string = &request.format, .is_in_query = true},
+        {0, "table", "[DB.]TABLE", "read only this table's changes; * matches any text",
+         .string = &request.reading.table, .is_in_query = true},
+        {'k', "key", "LIST", "keep each key's row, to stand in for missing old rows",
+         .string = &request.reading.key_list, .is_in_query = true},
+        {0, "watermark", "EXPR", "print how far time has come, as \"ts - interval '5' second\"",
+         .string = &request.reading.watermark.expression},
+        {0, "idle", "DURATION", "stop waiting for a partition that is silent this long",
+         .duration_ms = &request.reading.watermark.idle_ms},
+        {0, "max-ahead", "DURATION", "let no lone row move the watermark further than this",
+         .duration_ms = &request.reading.watermark.max_ahead_ms},
         {0, "meta", NULL, "add _topic, _partition, _offset, _timestamp, _key and _headers",
-         .flag = &request.printing.adds_meta, .is_in_query = true},
-        {0, "changes", NULL, "print facts as +I changes", .flag = &request.printing.tags_facts,
+         .flag = &request.reading.adds_meta, .is_in_query = true},
+        {0, "changes", NULL, "print facts as +I changes", .flag = &request.reading.tags_facts,
          .is_in_query = true},
         {0},
     };

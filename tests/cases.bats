@@ -24,5 +24,9 @@ agrees_with_flink() {
 }
 
 @test "windows give Flink's results" {
-    agrees_with_flink window-tumble window-cumulate window-session window-topn
+    agrees_with_flink window-
+}
+
+@test "change data gives Flink's results" {
+    agrees_with_flink format-
 }

@@ -78,7 +78,8 @@ static enum verdict encode(struct writer *writer, const struct step *step, struc
     return VERDICT_APPLIED;
 }
 
-const struct decoder format_file_decoder = {.decode = decode_file};
+const struct format format_file = {.name = "json",
+                                   .decoder = &(const struct decoder){.decode = decode_file}};
 
 const struct format format_changelog = {
     .name = "changelog",

@@ -1,10 +1,8 @@
 #include "format/format.h"
 
 static const struct format *const formats[] = {
-    &format_json,
-    &format_changelog,
-    &format_raw,
-    &format_retract,
+    &format_json,   &format_changelog, &format_debezium, &format_canal,   &format_maxwell,
+    &format_upsert, &format_text,      &format_raw,      &format_retract,
 };
 
 static bool has_side(const struct format *format, enum format_side side)

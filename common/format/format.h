@@ -6,17 +6,29 @@
 
 struct writer;
 
+/* What goes around a row. */
+struct envelope {
+    const char *opening;
+    const char *closing;
+};
+
 struct format {
     const char *name;
 
     /* NULL if it cannot be read. */
     const struct decoder *decoder;
+    void (*name_fields)(struct fields *envelope); /* that the decoder wants; may be NULL */
+    bool has_tables;    /* its messages name their tables, and `-k` may stand in for old rows */
+    bool is_keyed;      /* it has no old rows, so the reader always keeps each key's row */
+    bool is_plain_text; /* a file is cut into lines, not documents */
 
     /* NULL if it cannot be written. The step holds the written rows of format/writer.h. */
     enum verdict (*encode)(struct writer *writer, const struct step *step, struct error *error);
-    const char *added_field; /* that it puts on every row, so no row may have it already */
-    bool keeps_facts;        /* a fact's message is just its row */
-    bool is_lossless;        /* it keeps facts in order too and, in a file, control lines */
+    const char *added_field;      /* that it puts on every row, so no row may have it already */
+    struct envelope old_envelope; /* these two are for format_encode_halves() */
+    struct envelope new_envelope;
+    bool keeps_facts; /* a fact's message is just its row */
+    bool is_lossless; /* it keeps facts in order too and, in a file, control lines */
 };
 
 enum format_side {
@@ -31,6 +43,15 @@ extern const struct format format_json;
 extern const struct format format_changelog;
 extern const struct format format_raw;
 extern const struct format format_retract;
+extern const struct format format_debezium;
+extern const struct format format_canal;
+extern const struct format format_maxwell;
+extern const struct format format_upsert;
+extern const struct format format_text;
+
+/* Makes a message of each half of a step. */
+enum verdict format_encode_halves(struct writer *writer, const struct step *step,
+                                  struct error *error);
 
 /* For files of no stated format: what `json` reads, and change and control lines too. */
-extern const struct decoder format_file_decoder;
+extern const struct format format_file;

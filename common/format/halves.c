@@ -1,20 +1,28 @@
-/* The formats that make a message of each half of a step: `raw`, and `retract`, which marks it. */
+/* A message for each half of a step: bare in `raw`, marked in `retract`, or in an envelope. */
 #include "format/format.h"
 #include "format/writer.h"
 
 static void send_half(struct writer *writer, const struct written_row *row, bool is_new)
 {
     struct text value = row->keyed.text;
-    if (writer->options.format->added_field) {
-        writer->value.size = 0;
+    const struct format *format = writer->options.format;
+    const struct envelope *envelope = is_new ? &format->new_envelope : &format->old_envelope;
+    writer->value.size = 0;
+    if (format->added_field) {
         row_write_with(&writer->value, value, &writer->added_field,
                        (struct value[]){value_boolean(is_new)}, 1);
+        value = buffer_text(&writer->value);
+    } else if (envelope->opening) {
+        buffer_append(&writer->value, text_of(envelope->opening));
+        buffer_append_padded(&writer->value, value);
+        buffer_append(&writer->value, text_of(envelope->closing));
         value = buffer_text(&writer->value);
     }
     writer_send(writer, row, value);
 }
 
-static enum verdict encode(struct writer *writer, const struct step *step, struct error *error)
+enum verdict format_encode_halves(struct writer *writer, const struct step *step,
+                                  struct error *error)
 {
     (void)error;
     const struct written_row *old_row = step->old_row;
@@ -28,5 +36,7 @@ static enum verdict encode(struct writer *writer, const struct step *step, struc
     return VERDICT_APPLIED;
 }
 
-const struct format format_raw = {.name = "raw", .encode = encode, .keeps_facts = true};
-const struct format format_retract = {.name = "retract", .encode = encode, .added_field = "state"};
+const struct format format_raw = {
+    .name = "raw", .encode = format_encode_halves, .keeps_facts = true};
+const struct format format_retract = {
+    .name = "retract", .encode = format_encode_halves, .added_field = "state"};

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "stream/watermark.h"
 #include "value/key.h"
 #include "value/nested.h"
 #include "value/temporal.h"
@@ -36,7 +37,9 @@ static bool prepare_raw_key(const struct row *row, struct written_row *written,
         value_write(&workspace->scratch, value);
     written->message_key = arena_copy(&workspace->arena, buffer_text(&workspace->scratch));
     /* Bare, 1 and "1" are the same key to Kafka, so they must be to us. */
-    probe_init(&written->keyed.key, written->message_key, NULL);
+    workspace->scratch.size = 0;
+    key_append(&workspace->scratch, value_of_text(VALUE_STRING, written->message_key));
+    probe_init(&written->keyed.key, buffer_text(&workspace->scratch), &workspace->arena);
     return true;
 }
 
@@ -165,6 +168,19 @@ static enum verdict apply(struct op *op, const struct step *step, struct error *
     return VERDICT_FAILED;
 }
 
+static bool control(struct op *op, struct text line, struct error *error)
+{
+    op_pass_on(op, line);
+    struct text argument;
+    if (line_parse_control(line, &argument) != CONTROL_WATERMARK)
+        return true;
+    int64_t watermark_us;
+    if (!watermark_parse(argument, &watermark_us, error))
+        return false;
+    materializer_close(((struct writer *)op)->materializer, watermark_us, NULL);
+    return true;
+}
+
 static bool tick(struct op *op, struct error *error)
 {
     struct sink *sink = ((struct writer *)op)->sink;
@@ -222,6 +238,7 @@ struct writer *writer_new(const struct writer_options *options, struct error *er
     op->preparer.prepare = prepare;
     op->prefetch = prefetch;
     op->apply = apply;
+    op->control = control;
     op->finish = finish;
     op->abandon = abandon;
     op->free = writer_free;
@@ -229,8 +246,7 @@ struct writer *writer_new(const struct writer_options *options, struct error *er
     writer->options = *options;
     op->store = store_new();
     writer->has_seen_changes = store_add_single(op->store, sizeof(bool));
-    writer->materializer = materializer_new(op->store, options->has_raw_key ? NULL : &writer->keys,
-                                            send_key_change, writer);
+    writer->materializer = materializer_new(op->store, &writer->keys, send_key_change, writer);
     bool makes_upserts = options->key_list && options->format == &format_json;
     op->traits = (struct op_traits){
         .keys = &writer->keys, .memory = makes_upserts ? OP_MEMORY_OF_CHANGES : OP_MEMORY_NONE};

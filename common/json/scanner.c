@@ -344,6 +344,15 @@ struct value scanner_scan_document(struct scanner *scanner, struct text text, st
     return value_error();
 }
 
+bool scanner_is_numeral(struct text text)
+{
+    static _Thread_local struct scanner unread; /* takes the problem, if there is one */
+    const char *digits = text.data + (text.data[0] == '-');
+    struct value numeral;
+    return text_is_digit(*digits) &&
+           scan_number(&unread, text.data, digits, &numeral) == text_end(text);
+}
+
 const struct value *scanner_values(const struct scanner *scanner)
 {
     return scanner->layout.values;

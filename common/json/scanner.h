@@ -31,6 +31,9 @@ const char *scanner_scan_line(struct scanner *scanner, const char *start, struct
  */
 struct value scanner_scan_document(struct scanner *scanner, struct text text, struct error *error);
 
+/* Whether padded text is one JSON number. The byte after it must be no part of one. */
+bool scanner_is_numeral(struct text text);
+
 /* The wanted fields of the last scan, by slot; NULL for those that it lacked. */
 const struct value *scanner_values(const struct scanner *scanner);
 

@@ -17,6 +17,7 @@ struct partition {
     int64_t next; /* the first offset that has not been handed out */
     bool is_fetching;
     bool has_caught_up;
+    bool has_told_end;
 };
 
 struct consumed_topic {
@@ -38,7 +39,8 @@ struct consumer {
     rd_kafka_queue_t *queue; /* shared by the partitions; NULL if each has its own */
     bool takes_new_partitions;
     bool wants_meta;
-    char *username; /* these two are for consumer_wake(); NULL where it has nothing to do */
+    bool may_resume; /* in a job, where no partition ends for good */
+    char *username;  /* these two are for consumer_wake(); NULL where it has nothing to do */
     char *password;
     int64_t next_check_ms;
     size_t next_checked; /* of the topics */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "kafka/herald.h"
 
 struct merge_head {
     int64_t timestamp_ms;
@@ -73,13 +74,14 @@ static rd_kafka_message_t *next_of(struct consumer *consumer, struct partition *
 }
 
 /* Gives ARRIVAL_DATA once every partition has its next message in the heap, or has ended. */
-static enum arrival fill_heap(struct merge *merge, struct consumer *consumer, int timeout_ms,
-                              struct error *error)
+static enum arrival fill_heap(struct merge *merge, struct consumer *consumer, struct chunk *chunk,
+                              int timeout_ms, struct error *error)
 {
     while (merge->awaited_count) {
         size_t index = merge->awaited[merge->awaited_count - 1];
         struct partition *partition = consumer->partitions[index];
         if (!partition->is_fetching) {
+            herald_tell_end(consumer, partition, chunk);
             merge->awaited_count--;
             continue;
         }
@@ -101,7 +103,8 @@ enum source_status merge_read(struct merge *merge, struct consumer *consumer, st
                               size_t wanted_size, int timeout_ms, struct error *error)
 {
     while (chunk->text.size < wanted_size) {
-        enum arrival arrival = fill_heap(merge, consumer, chunk->text.size ? 0 : timeout_ms, error);
+        enum arrival arrival =
+            fill_heap(merge, consumer, chunk, chunk->text.size ? 0 : timeout_ms, error);
         if (arrival != ARRIVAL_DATA)
             return arrival == ARRIVAL_FAILURE ? SOURCE_FAILED : SOURCE_MORE;
         if (merge->heap_size == 0)

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/memory.h"
+#include "kafka/herald.h"
 #include "kafka/merge.h"
 #include "kafka/tail.h"
 
@@ -17,6 +18,7 @@ struct kafka_source {
     struct source source;
     struct consumer consumer;
     struct merge merge;
+    struct herald herald;
     struct kafka_source_options options; /* less the topics, which the consumer has */
     cJSON *connection;
     bool announces_catching_up;
@@ -71,10 +73,12 @@ static enum source_status kafka_read(struct source *source, struct chunk *chunk,
     struct consumer *consumer = &kafka->consumer;
     if (!consumer_tend(consumer, error))
         return SOURCE_FAILED;
+    herald_before_read(&kafka->herald, consumer, chunk);
     if (!consumer->queue)
         return merge_read(&kafka->merge, consumer, chunk, wanted_size, timeout_ms, error);
 
     enum source_status status = read_as_arrived(consumer, chunk, wanted_size, timeout_ms, error);
+    herald_after_read(&kafka->herald, consumer, chunk);
     if (kafka->announces_catching_up && consumer->behind_count == 0 && chunk->text.size == 0) {
         log_line("caught up, and waiting for more; -e would stop here");
         kafka->announces_catching_up = false;
@@ -139,6 +143,8 @@ static bool kafka_start(struct source *source, const cJSON *orders, struct error
     options.range.position = document_member(orders, "position");
     if (document_member(orders, "partition"))
         options.partition = document_integer(orders, "partition");
+    consumer->may_resume = orders != NULL;
+    kafka->herald.tells_silence = options.tells_silence;
     consumer->queue = rd_kafka_queue_new(consumer->client.handle);
     if (!add_partitions(consumer, options.partition, error) ||
         !start_partitions(consumer, &options, error))

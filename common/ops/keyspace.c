@@ -45,6 +45,11 @@ bool keyspace_check_open(const struct keyspace *keyspace, int64_t window_end_us,
                      value_excerpt(temporal_value(VALUE_TIMESTAMP, watermark_us)).text);
 }
 
+bool keyspace_check_key(struct keyspace *keyspace, const struct probe *key, struct error *error)
+{
+    return keyspace_check_open(keyspace, closing_time(keyspace, key), error);
+}
+
 uint32_t keyspace_add(struct keyspace *keyspace, const struct probe *key, struct error *error)
 {
     int64_t closing_us = closing_time(keyspace, key);

@@ -43,6 +43,9 @@ bool keyspace_check_open(const struct keyspace *keyspace, int64_t window_end_us,
  */
 size_t keyspace_list_due(const struct keyspace *keyspace, int64_t time, uint32_t *ids);
 
+/* The same for the window of a key, which need not be held. */
+bool keyspace_check_key(struct keyspace *keyspace, const struct probe *key, struct error *error);
+
 /* What to do with each key that closes. */
 struct key_closer {
     void *context;

@@ -180,6 +180,12 @@ enum verdict materializer_apply(struct materializer *materializer, const struct 
     return VERDICT_APPLIED;
 }
 
+bool materializer_check_open(struct materializer *materializer, const struct probe *key,
+                             struct error *error)
+{
+    return keyspace_check_key(&materializer->keyspace, key, error);
+}
+
 struct text materializer_row(const struct materializer *materializer, uint32_t id)
 {
     const struct key_slot *slot = slab_at(materializer->keyspace.table.slab, id);

@@ -40,6 +40,10 @@ void materializer_prefetch(struct materializer *materializer, const struct step 
 enum verdict materializer_apply(struct materializer *materializer, const struct step *step,
                                 struct error *error);
 
+/* Fails, with the reason, if a watermark has closed this key. */
+bool materializer_check_open(struct materializer *materializer, const struct probe *key,
+                             struct error *error);
+
 /* The row of a live key, by the id that its changes carry. Valid until the next step. */
 struct text materializer_row(const struct materializer *materializer, uint32_t id);
 

@@ -62,6 +62,9 @@ struct op {
     /* Sees each control line but `!failed`. Without this hook, the line is passed on. */
     bool (*control)(struct op *op, struct text line, struct error *error);
 
+    /* Hears what a source of messages tells of its partitions. */
+    void (*hear)(struct op *op, const struct partition_news *news);
+
     /* Runs after each batch and, while input pauses, every `tick_ms` if that is set. */
     bool (*tick)(struct op *op, struct error *error);
     int64_t tick_ms;

@@ -124,6 +124,15 @@ static bool take_bad(struct stepper *stepper, const struct record *record)
     return reject(stepper, record);
 }
 
+static bool take_news(struct stepper *stepper, const struct record *record)
+{
+    if (!apply_gathered(stepper))
+        return false;
+    if (stepper->op->hear)
+        stepper->op->hear(stepper->op, (const void *)record->text.data);
+    return true;
+}
+
 static bool take_records(struct stepper *stepper, const struct batch *batch)
 {
     struct text printed = {batch->workspace.printed.data, 0};
@@ -143,6 +152,8 @@ static bool take_records(struct stepper *stepper, const struct batch *batch)
             goes_on = take_printed(stepper, printed);
         } else if (record->state == RECORD_CONTROL) {
             goes_on = apply_gathered(stepper) && stepper->control(stepper->context, record->text);
+        } else if (record->state == RECORD_NEWS) {
+            goes_on = take_news(stepper, record);
         } else {
             goes_on = take_bad(stepper, record);
         }

@@ -25,6 +25,7 @@ void batch_reset(struct batch *batch)
 {
     batch->chunk.text.size = 0;
     batch->chunk.messages.size = 0;
+    batch->chunk.news.size = 0;
     batch->chunk.starts_origin = false;
     arena_reset(&batch->chunk.arena);
     arena_reset(&batch->workspace.arena);
@@ -41,6 +42,7 @@ void batch_release(struct batch *batch)
     cJSON_Delete(batch->chunk.place.position);
     buffer_release(&batch->chunk.text);
     buffer_release(&batch->chunk.messages);
+    buffer_release(&batch->chunk.news);
     arena_release(&batch->chunk.arena);
     arena_release(&batch->workspace.arena);
     buffer_release(&batch->workspace.scratch);
@@ -174,6 +176,14 @@ static NEVER_INLINE void prepare_lines(struct batch *batch, struct batch_worker 
     }
 }
 
+static ALWAYS_INLINE void prepare_decoded(struct batch *batch, enum line_kind kind,
+                                          struct text text, const void *note)
+{
+    struct row row = {kind, text, scanner_values(batch->worker->rows),
+                      chunk_message(&batch->chunk, batch->position), note};
+    prepare_row(batch, batch->worker->preparer, &row);
+}
+
 bool batch_add_row(struct batch *batch, enum line_kind kind, struct text text)
 {
     struct workspace *workspace = &batch->workspace;
@@ -194,10 +204,21 @@ bool batch_add_row(struct batch *batch, enum line_kind kind, struct text text)
         buffer_release(&compact);
         return batch_add_row(batch, kind, text);
     }
-    struct row row = {kind, value_text(object), scanner_values(scanner),
-                      chunk_message(&batch->chunk, batch->position)};
-    prepare_row(batch, batch->worker->preparer, &row);
+    prepare_decoded(batch, kind, value_text(object), NULL);
     return true;
+}
+
+void batch_add_valid_row(struct batch *batch, enum line_kind kind, struct text text,
+                         const void *note)
+{
+    if (batch->worker->preparer->fields.count)
+        scanner_scan_document(batch->worker->rows, text, &batch->workspace.error);
+    prepare_decoded(batch, kind, text, note);
+}
+
+void batch_add_note(struct batch *batch, struct text text, const void *note)
+{
+    prepare_decoded(batch, LINE_FACT, text, note);
 }
 
 /* Takes back the records and the output of a message that turned out bad. */
@@ -216,12 +237,9 @@ static void drop_since(struct batch *batch, size_t records_size, size_t printed_
     batch->printed_size = printed_size;
 }
 
-static void prepare_messages(struct batch *batch, struct batch_worker *worker)
+static void prepare_messages(struct batch *batch, struct batch_worker *worker, size_t count)
 {
-    if (worker->envelopes)
-        scanner_load(worker->envelopes, buffer_text(&batch->chunk.text));
-    for (size_t count = chunk_message_count(&batch->chunk); batch->position < count;
-         batch->position++) {
+    for (; batch->position < count; batch->position++) {
         const struct message *message = chunk_message(&batch->chunk, batch->position);
         struct text value = {batch->chunk.text.data + message->start, message->size};
         size_t records_size = batch->records.size;
@@ -235,16 +253,35 @@ static void prepare_messages(struct batch *batch, struct batch_worker *worker)
     }
 }
 
+static void prepare_messages_and_news(struct batch *batch, struct batch_worker *worker)
+{
+    for (size_t i = 0; i < chunk_news_count(&batch->chunk); i++) {
+        const struct partition_news *news = chunk_news(&batch->chunk, i);
+        prepare_messages(batch, worker, news->messages_before);
+        add_record(batch, next_record(batch), RECORD_NEWS, LINE_CONTROL,
+                   (struct text){(const char *)news, sizeof *news});
+    }
+    prepare_messages(batch, worker, chunk_message_count(&batch->chunk));
+}
+
+/* The rows inside envelopes are seldom scanned again, so they get no index unless they will be. */
+static void load_scanners(struct batch_worker *worker, struct text text)
+{
+    if (worker->envelopes)
+        scanner_load(worker->envelopes, text);
+    if (!worker->envelopes || worker->preparer->fields.count)
+        scanner_load(worker->rows, text);
+}
+
 void batch_prepare(struct batch *batch, struct batch_worker *worker)
 {
     batch->worker = worker;
     batch->record_size = sizeof(struct record) + (worker->preparer->prepared_size + 7) / 8 * 8;
-    if (batch->chunk.text.size == 0)
-        return;
-    scanner_load(worker->rows, buffer_text(&batch->chunk.text));
+    if (batch->chunk.text.size)
+        load_scanners(worker, buffer_text(&batch->chunk.text));
     if (worker->decoder)
-        prepare_messages(batch, worker);
-    else
+        prepare_messages_and_news(batch, worker);
+    else if (batch->chunk.text.size)
         prepare_lines(batch, worker);
 }
 

@@ -14,6 +14,7 @@ struct row {
     struct text text;              /* a valid object on one line; it lives as long as the batch */
     const struct value *fields;    /* by slot; only for this call, though their text lives on */
     const struct message *message; /* that it came in, or NULL */
+    const void *note; /* from its decoder to the preparer, or NULL; only for this call */
 };
 
 /* What `prepare` may write to. */
@@ -61,6 +62,16 @@ struct workspace *batch_workspace(struct batch *batch);
  * workspace, unless the text is one JSON object.
  */
 bool batch_add_row(struct batch *batch, enum line_kind kind, struct text text);
+
+/*
+ * The same for a padded object on one line that is known to be valid. It need have no NUL after it,
+ * and is scanned only if the preparer wants fields.
+ */
+void batch_add_valid_row(struct batch *batch, enum line_kind kind, struct text text,
+                         const void *note);
+
+/* For decoders: has the preparer see a note alone. The text stands for it among the rejects. */
+void batch_add_note(struct batch *batch, struct text text, const void *note);
 
 /* For decoders: adds a control line, whose text lives as long as the batch. */
 void batch_add_control(struct batch *batch, struct text line);

@@ -35,6 +35,8 @@ struct file {
 struct documents {
     struct source source;
     bool follows;
+    bool is_plain_text;
+    bool has_announced_files;
     size_t current;
     size_t ended_count;
     size_t count;
@@ -59,12 +61,13 @@ static void close_file(struct file *file)
     if (file->path && file->fd >= 0)
         close(file->fd);
     splitter_release(&file->splitter);
-    const char *name = file->splitter.origin;
+    struct splitter closed = file->splitter;
     *file = (struct file){.path = file->path,
                           .fd = -1,
                           .bookmark = file->bookmark,
                           .before_chunk = file->before_chunk};
-    splitter_init(&file->splitter, name);
+    splitter_init(&file->splitter, closed.origin);
+    file->splitter.is_plain_text = closed.is_plain_text;
 }
 
 static enum outcome fail(const struct file *file, struct error *error)
@@ -206,6 +209,7 @@ static struct file *add_file(struct documents *documents, const char *path, cons
     struct file *file = &documents->files[documents->count++];
     *file = (struct file){.path = path, .fd = -1};
     splitter_init(&file->splitter, name);
+    file->splitter.is_plain_text = documents->is_plain_text;
     return file;
 }
 
@@ -257,11 +261,40 @@ static void documents_unread(struct source *source, const struct message *messag
     file->bookmark = file->before_chunk;
 }
 
-static enum source_status follow_rotation(struct documents *documents, struct error *error)
+static void tell(const struct file *file, enum partition_state state, struct chunk *chunk)
 {
+    chunk_add_news(chunk, (struct partition_news){.origin = file->splitter.origin,
+                                                  .partition = SOURCE_NO_PARTITION,
+                                                  .state = state});
+}
+
+/* In a job, a live file that has been read to its end may still grow. */
+static bool has_ended_for_good(const struct file *file)
+{
+    return file->has_ended && !(file->bookmark.path && file->bookmark.role == BOOKMARK_LIVE);
+}
+
+static void tell_of_all(const struct documents *documents, enum partition_state state,
+                        struct chunk *chunk)
+{
+    for (size_t i = 0; i < documents->count; i++) {
+        if (!has_ended_for_good(&documents->files[i]))
+            tell(&documents->files[i], state, chunk);
+    }
+}
+
+/* The new set of files is announced before the old one ends, so that time stays held back. */
+static enum source_status follow_rotation(struct documents *documents, struct chunk *chunk,
+                                          struct error *error)
+{
+    struct chunk endings = {0};
+    tell_of_all(documents, PARTITION_ENDED, &endings);
     cJSON *position = documents_save(&documents->source);
     bool is_good = go_by_bookmarks(documents, position, error);
     cJSON_Delete(position);
+    tell_of_all(documents, PARTITION_OPENED, chunk);
+    buffer_append(&chunk->news, buffer_text(&endings.news));
+    buffer_release(&endings.news);
     return is_good ? SOURCE_MORE : SOURCE_FAILED;
 }
 
@@ -270,6 +303,9 @@ static enum source_status documents_read(struct source *source, struct chunk *ch
 {
     struct documents *documents = (struct documents *)source;
     bool takes_turns = documents->follows;
+    if (!documents->has_announced_files)
+        tell_of_all(documents, PARTITION_OPENED, chunk);
+    documents->has_announced_files = true;
     for (size_t quiet_count = 0; quiet_count < documents->count;) {
         struct file *file = &documents->files[documents->current];
         enum outcome outcome = OUTCOME_NOTHING_YET;
@@ -280,9 +316,12 @@ static enum source_status documents_read(struct source *source, struct chunk *ch
         if (outcome == OUTCOME_FAILED)
             return SOURCE_FAILED;
         if (outcome == OUTCOME_ROTATED)
-            return follow_rotation(documents, error);
+            return follow_rotation(documents, chunk, error);
+        if (outcome == OUTCOME_NOTHING_YET && !file->has_ended)
+            tell(file, PARTITION_CAUGHT_UP, chunk);
         if (outcome == OUTCOME_ENDED) {
             file->has_ended = true;
+            tell(file, has_ended_for_good(file) ? PARTITION_ENDED : PARTITION_CAUGHT_UP, chunk);
             if (++documents->ended_count == documents->count)
                 return SOURCE_ENDED;
         }
@@ -305,7 +344,7 @@ static void documents_free(struct source *source)
     free(documents);
 }
 
-struct source *documents_new(char *const *paths, size_t count, bool follows, bool skips_removed)
+struct source *documents_new(char *const *paths, size_t count, struct documents_options options)
 {
     static char *const standard_input[] = {"-"};
     struct documents *documents = memory_new(sizeof *documents);
@@ -316,8 +355,9 @@ struct source *documents_new(char *const *paths, size_t count, bool follows, boo
                    .describe = documents_describe,
                    .save = documents_save,
                    .unread = documents_unread},
-        .follows = follows,
-        .request = {count ? paths : standard_input, count ? count : 1, skips_removed},
+        .follows = options.follows,
+        .is_plain_text = options.is_plain_text,
+        .request = {count ? paths : standard_input, count ? count : 1, options.skips_removed},
     };
     for (size_t i = 0; i < documents->request.count; i++) {
         const char *name = documents->request.names[i];

@@ -17,7 +17,8 @@ struct limit {
 static enum line_kind kind_of(const struct chunk *chunk, const struct message *message)
 {
     const char *line = chunk->text.data + message->start;
-    return message->partition == SOURCE_NO_PARTITION ? line_classify(&line) : LINE_FACT;
+    bool may_have_tag = message->partition == SOURCE_NO_PARTITION && !message->is_plain_line;
+    return may_have_tag ? line_classify(&line) : LINE_FACT;
 }
 
 static void count_messages(struct limit *limit, struct chunk *chunk)
@@ -31,6 +32,9 @@ static void count_messages(struct limit *limit, struct chunk *chunk)
     for (size_t dropped = chunk_message_count(chunk); dropped > kept; dropped--)
         limit->inner->unread(limit->inner, chunk_message(chunk, dropped - 1));
     chunk->messages.size = kept * sizeof(struct message);
+    while (!limit->remaining && chunk->news.size &&
+           chunk_news(chunk, chunk_news_count(chunk) - 1)->messages_before >= kept)
+        chunk->news.size -= sizeof(struct partition_news);
 }
 
 static enum source_status limit_read(struct source *source, struct chunk *chunk, size_t wanted_size,

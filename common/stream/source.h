@@ -6,6 +6,7 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "base/clock.h"
 #include "base/error.h"
 #include "json/document.h"
 
@@ -18,12 +19,30 @@ struct message {
     size_t start; /* of its value in the chunk's text, where a NUL follows it */
     size_t size;
     bool is_tombstone;
+    bool is_plain_line;   /* of a file of text, so it is neither a change nor a control line */
     int32_t partition;    /* SOURCE_NO_PARTITION in a file */
     const char *origin;   /* the topic or file; it lives as long as the source */
     int64_t position;     /* the offset, or the line of the file */
     int64_t timestamp_ms; /* negative if there is none */
     struct text key;      /* in the chunk's arena; no text if there is none */
     struct text headers;  /* a JSON object in the chunk's arena; no text unless asked for */
+};
+
+enum partition_state {
+    PARTITION_OPENED,    /* said of all that are known, before any message */
+    PARTITION_BEHIND,    /* it may have more than has been read */
+    PARTITION_CAUGHT_UP, /* it has no more for now */
+    PARTITION_ENDED,     /* for good */
+};
+
+/* What has become of a partition or a file. It has its place among the messages. */
+struct partition_news {
+    const char *origin;
+    int32_t partition;
+    enum partition_state state;
+    bool has_siblings; /* its topic has other partitions, read or not */
+    int64_t wall_us;
+    size_t messages_before; /* in its chunk */
 };
 
 /* In a job, some chunks are followed by a checkpoint. */
@@ -42,6 +61,7 @@ struct chunk {
 
     /* Messages */
     struct buffer messages; /* an array of struct message */
+    struct buffer news;     /* an array of struct partition_news */
 
     struct checkpoint_place place;
 };
@@ -65,6 +85,24 @@ static inline struct message *chunk_add_message(struct chunk *chunk, struct text
     buffer_append(&chunk->text, value);
     buffer_append_byte(&chunk->text, '\0');
     return message;
+}
+
+static inline size_t chunk_news_count(const struct chunk *chunk)
+{
+    return chunk->news.size / sizeof(struct partition_news);
+}
+
+static inline const struct partition_news *chunk_news(const struct chunk *chunk, size_t index)
+{
+    return (const struct partition_news *)(const void *)chunk->news.data + index;
+}
+
+/* Fills in the time and the place. */
+static inline void chunk_add_news(struct chunk *chunk, struct partition_news news)
+{
+    news.wall_us = clock_wall_us();
+    news.messages_before = chunk_message_count(chunk);
+    buffer_append(&chunk->news, (struct text){(const char *)&news, sizeof news});
 }
 
 enum source_status {

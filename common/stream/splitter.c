@@ -64,6 +64,7 @@ static ALWAYS_INLINE void add_message(const struct splitter *splitter, struct ch
     message->partition = SOURCE_NO_PARTITION;
     message->origin = splitter->origin;
     message->position = line;
+    message->is_plain_line = splitter->is_plain_text;
 }
 
 static enum progress fail(const struct splitter *splitter, const char *cause, struct error *error)
@@ -241,11 +242,32 @@ static bool is_unfinished_pair(struct text text)
     return !memchr(next, '\n', (size_t)(text_end(text) - next));
 }
 
+static enum progress take_plain_line(struct splitter *splitter, struct chunk *chunk, bool is_at_end,
+                                     struct error *error)
+{
+    struct text text = unread(splitter);
+    const char *newline =
+        memchr(text.data + splitter->searched, '\n', text.size - splitter->searched);
+    struct text line = newline ? text_between(text.data, newline) : text;
+    splitter->searched = line.size;
+    line.size -= line.size && line.data[line.size - 1] == '\r';
+    if (line.size > LINE_MAX_SIZE)
+        return fail(splitter, "a record is over the limit of 64 MiB", error);
+    if (!newline && !(is_at_end && text.size))
+        return PROGRESS_NEEDS_TEXT;
+    add_message(splitter, chunk, line, splitter->line++);
+    splitter->start += splitter->searched + (newline != NULL);
+    splitter->searched = 0;
+    return PROGRESS_MADE;
+}
+
 static enum progress advance(struct splitter *splitter, struct chunk *chunk, bool is_at_end,
                              struct error *error)
 {
     if (!splitter->has_checked_start)
         return check_start(splitter, is_at_end, error);
+    if (splitter->is_plain_text)
+        return take_plain_line(splitter, chunk, is_at_end, error);
     if (splitter->is_in_document)
         return continue_document(splitter, chunk, is_at_end, error);
     bool is_in_array = splitter->place != ARRAY_OUTSIDE;

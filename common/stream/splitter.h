@@ -33,6 +33,7 @@ struct splitter {
     const char *origin;
     struct buffer text;     /* append the file's bytes here */
     int64_t text_offset;    /* where in the file that starts */
+    bool is_plain_text;     /* each line is a message, whatever it holds */
     bool keeps_pairs_whole; /* a -U line waits for the line after it */
 
     size_t start; /* what comes before it has been handed out */
@@ -40,6 +41,7 @@ struct splitter {
     size_t indent;
     bool is_past_indent;
     bool has_checked_start;
+    size_t searched; /* of a line of plain text, for its end */
 
     bool is_in_document;
     struct extent extent;

@@ -1,0 +1,20 @@
+/* The fields that tell where a row came from. Expressions in the reader may name them too. */
+#pragma once
+
+#include "stream/batch.h"
+#include "json/row.h"
+
+enum {
+    META_COUNT = 6
+};
+
+struct meta {
+    struct row_field fields[META_COUNT];
+    const struct fields *wanted;
+};
+
+/* Call it once every expression has been compiled against `wanted`. */
+void meta_init(struct meta *meta, struct fields *wanted, struct arena *arena);
+
+/* The row with the fields added, to its text and to its values. It lives in the workspace. */
+struct row meta_add(const struct meta *meta, const struct row *row, struct workspace *workspace);

@@ -1,0 +1,321 @@
+#include "format/reader.h"
+
+#include <stdlib.h>
+
+#include "format/image_check.h"
+#include "format/meta.h"
+#include "format/table_watch.h"
+#include "format/upserts.h"
+#include "stream/watermark.h"
+
+enum {
+    /* How long a stream that never ends gets to show the table that was asked for. */
+    TABLE_PATIENCE_MS = 2000
+};
+
+struct reader {
+    struct op op;
+    struct reader_options options;
+    struct capture_decoder decoder;
+    struct meta meta;
+    struct watermarker watermarker;
+    int64_t start_ms;
+
+    bool is_keyed;
+    struct upserts upserts;
+    struct table_watch tables;
+    struct image_check images;
+    bool has_sibling_partitions; /* so the messages are in no one order */
+};
+
+struct read_row {
+    struct text text; /* to print */
+    const struct message *message;
+    int64_t time_us;
+};
+
+/* A row or an event from a decoder of format/capture.h. */
+struct captured_row {
+    struct read_row read;
+    enum capture_event event;
+    struct table_name source;
+    union {
+        struct image image;
+        struct upsert_row upsert;
+    };
+};
+
+/* `room` holds the result if that is not the row itself. */
+static const struct row *with_meta(const struct reader *reader, const struct row *row,
+                                   struct row *room, struct workspace *workspace)
+{
+    if (!reader->options.adds_meta)
+        return row;
+    *room = meta_add(&reader->meta, row, workspace);
+    return room;
+}
+
+static bool read_row(const struct reader *reader, const struct row *row, struct read_row *read,
+                     struct workspace *workspace)
+{
+    *read = (struct read_row){row->text, row->message, WATERMARK_NO_TIME};
+    return !reader->watermarker.time ||
+           watermarker_evaluate(&reader->watermarker, row, workspace, &read->time_us);
+}
+
+static enum prepare_result prepare_row(const struct preparer *preparer, const struct row *row,
+                                       void *prepared, struct workspace *workspace)
+{
+    const struct reader *reader = (const struct reader *)preparer;
+    struct row room;
+    row = with_meta(reader, row, &room, workspace);
+    if (row->kind == LINE_FACT && !reader->watermarker.time) {
+        line_write(&workspace->printed, reader->options.tags_facts ? LINE_INSERT : LINE_FACT,
+                   row->text);
+        return PREPARE_PRINTED;
+    }
+    return read_row(reader, row, prepared, workspace) ? PREPARE_READY : PREPARE_BAD;
+}
+
+static bool is_row(enum capture_event event)
+{
+    return event == CAPTURE_ROW || event == CAPTURE_ROW_WITH_GAPS;
+}
+
+static enum prepare_result prepare_captured(const struct preparer *preparer, const struct row *row,
+                                            void *prepared, struct workspace *workspace)
+{
+    const struct reader *reader = (const struct reader *)preparer;
+    const struct capture_note *note = row->note;
+    struct captured_row *captured = prepared;
+    captured->event = note->event;
+    captured->source = note->source;
+    if (!is_row(note->event))
+        return PREPARE_READY;
+    struct row room;
+    const struct row *whole = with_meta(reader, row, &room, workspace);
+    if (!read_row(reader, whole, &captured->read, workspace))
+        return PREPARE_BAD;
+    if (!reader->is_keyed) {
+        captured->image = (struct image){row->text, image_shape_of(row->text)};
+        return PREPARE_READY;
+    }
+    captured->upsert = (struct upsert_row){.keyed.text = captured->read.text};
+    bool is_good = upserts_prepare(&reader->upserts, whole, reader->tables.merges,
+                                   &captured->upsert, workspace);
+    return is_good ? PREPARE_READY : PREPARE_BAD;
+}
+
+static void print_watermark(struct reader *reader, int64_t watermark_us)
+{
+    if (watermark_us == WATERMARK_NO_TIME)
+        return;
+    watermark_write(&reader->op.output->buffer, watermark_us);
+    if (reader->is_keyed)
+        materializer_close(reader->upserts.materializer, watermark_us, NULL);
+}
+
+static void pass_time(struct reader *reader, const struct read_row *row)
+{
+    if (reader->watermarker.time)
+        print_watermark(reader, watermarker_see(&reader->watermarker, row->message, row->time_us));
+}
+
+static struct text text_or_none(const struct read_row *row)
+{
+    return row ? row->text : (struct text){0};
+}
+
+static enum verdict apply_row(struct op *op, const struct step *step, struct error *error)
+{
+    (void)error;
+    struct reader *reader = (struct reader *)op;
+    if (step->is_fact && !reader->options.tags_facts)
+        line_write(&op->output->buffer, LINE_FACT, text_or_none(step->new_row));
+    else
+        line_write_change(&op->output->buffer, text_or_none(step->old_row),
+                          text_or_none(step->new_row));
+    pass_time(reader, step_latest(step));
+    return VERDICT_APPLIED;
+}
+
+/* Dumps drop a table before they make it, so a drop before any row is harmless. */
+static bool apply_wipe(struct reader *reader, const struct captured_row *wipe, struct error *error)
+{
+    bool is_harmless = wipe->event == CAPTURE_DROP && !table_watch_has_rows(&reader->tables) &&
+                       !reader->has_sibling_partitions;
+    if (is_harmless || table_watch_is_other(&reader->tables, &wipe->source))
+        return true;
+    if (wipe->event == CAPTURE_PARTIAL_WIPE)
+        return error_set(error, "a partition of the table was dropped or truncated, and the "
+                                "message does not say which rows went");
+    error_set(error, "%s removes every row without naming them",
+              wipe->event == CAPTURE_DROP ? "DROP TABLE" : "TRUNCATE");
+    if (reader->has_sibling_partitions)
+        return error_suffix(error, ", and the topic's partitions do not say which rows came before "
+                                   "it; start after it with --from");
+    if (!reader->is_keyed)
+        return error_suffix(error,
+                            "; give -k KEY to keep the rows, so that they can be taken back");
+    upserts_clear(&reader->upserts, reader->tables.merges ? &wipe->source : NULL);
+    return true;
+}
+
+static enum verdict apply_event(struct reader *reader, const struct captured_row *event,
+                                struct error *error)
+{
+    if (event->event != CAPTURE_UNWANTED)
+        return apply_wipe(reader, event, error) ? VERDICT_APPLIED : VERDICT_NEW_IS_BAD;
+    table_watch_note_unwanted(&reader->tables, &event->source);
+    return VERDICT_APPLIED;
+}
+
+static enum verdict apply_captured(struct op *op, const struct step *step, struct error *error)
+{
+    struct reader *reader = (struct reader *)op;
+    const struct captured_row *old_row = step->old_row;
+    const struct captured_row *new_row = step->new_row;
+    const struct captured_row *latest = step_latest(step);
+    if (UNLIKELY(!is_row(latest->event)))
+        return apply_event(reader, latest, error);
+    if (!table_watch_admit(&reader->tables, &latest->source, error))
+        return old_row ? VERDICT_OLD_IS_BAD : VERDICT_NEW_IS_BAD;
+    if (!reader->is_keyed) {
+        bool is_whole = image_check_step(&reader->images, old_row ? &old_row->image : NULL,
+                                         new_row ? &new_row->image : NULL, error);
+        return is_whole ? apply_row(op, step, error) : VERDICT_OLD_IS_BAD;
+    }
+    const struct step keyed = {.old_row = old_row ? &old_row->upsert : NULL,
+                               .new_row = new_row ? &new_row->upsert : NULL};
+    enum verdict verdict = upserts_apply(&reader->upserts, &keyed, error);
+    if (verdict == VERDICT_APPLIED)
+        pass_time(reader, &latest->read);
+    return verdict;
+}
+
+/* The watermarks of a captured pipe give way to our own. */
+static bool control(struct op *op, struct text line, struct error *error)
+{
+    (void)error;
+    struct text argument;
+    if (!((struct reader *)op)->watermarker.time ||
+        line_parse_control(line, &argument) != CONTROL_WATERMARK)
+        op_pass_on(op, line);
+    return true;
+}
+
+static void hear(struct op *op, const struct partition_news *news)
+{
+    struct reader *reader = (struct reader *)op;
+    reader->has_sibling_partitions |= news->has_siblings;
+    if (reader->watermarker.time)
+        print_watermark(reader, watermarker_hear(&reader->watermarker, news));
+}
+
+static bool tick(struct op *op, struct error *error)
+{
+    (void)error;
+    struct reader *reader = (struct reader *)op;
+    print_watermark(reader, watermarker_end_batch(&reader->watermarker));
+    if (reader->options.watermark.is_live &&
+        clock_steady_ms() - reader->start_ms > TABLE_PATIENCE_MS)
+        table_watch_report(&reader->tables);
+    return true;
+}
+
+static void pause_reading(struct op *op)
+{
+    table_watch_report(&((struct reader *)op)->tables);
+}
+
+static bool finish(struct op *op, struct error *error)
+{
+    (void)error;
+    pause_reading(op);
+    return true;
+}
+
+static void restored(struct op *op)
+{
+    watermarker_resume(&((struct reader *)op)->watermarker);
+}
+
+static void reader_free(struct op *op)
+{
+    struct reader *reader = (struct reader *)op;
+    upserts_release(&reader->upserts);
+    watermarker_release(&reader->watermarker);
+    fields_release(&reader->decoder.decoder.fields);
+    op_release(op);
+    free(reader);
+}
+
+static bool init_capture(struct reader *reader, struct error *error)
+{
+    const struct reader_options *options = &reader->options;
+    const struct format *format = options->format;
+    struct op *op = &reader->op;
+    if (options->table && !format->has_tables)
+        return error_set(error, "--table is for the formats debezium, canal and maxwell");
+    if (!format->has_tables && !format->is_keyed)
+        return !options->key_list ||
+               error_set(error, "-k is for the formats debezium, canal, maxwell and upsert");
+
+    op->preparer.prepared_size = sizeof(struct captured_row);
+    op->preparer.prepare = prepare_captured;
+    op->apply = apply_captured;
+    op->traits.product = OP_PRODUCT_CHANGES;
+    format->name_fields(&reader->decoder.decoder.fields);
+    reader->is_keyed = options->key_list || format->is_keyed;
+    if (!reader->is_keyed) {
+        image_check_init(&reader->images, op->store);
+        return true;
+    }
+    op->traits.keys = &reader->upserts.keys;
+    op->traits.memory = OP_MEMORY_ALWAYS;
+    return upserts_init(&reader->upserts, op, options->key_list, error);
+}
+
+struct reader *reader_new(const struct reader_options *options, struct error *error)
+{
+    struct reader *reader = memory_new(sizeof *reader);
+    struct op *op = &reader->op;
+    op_init(op);
+    op->store = store_new();
+    op->preparer.prepared_size = sizeof(struct read_row);
+    op->preparer.prepare = prepare_row;
+    op->apply = apply_row;
+    op->control = control;
+    op->hear = hear;
+    op->tick = tick;
+    op->pause = pause_reading;
+    op->finish = finish;
+    op->restored = restored;
+    op->free = reader_free;
+    op->traits.product = options->tags_facts ? OP_PRODUCT_CHANGES : OP_PRODUCT_AS_INPUT;
+    op->traits.makes_watermarks = options->watermark.expression != NULL;
+
+    reader->options = *options;
+    reader->start_ms = clock_steady_ms();
+    reader->decoder = (struct capture_decoder){*options->format->decoder, options->table,
+                                               options->key_list != NULL};
+    table_watch_init(&reader->tables, op->store, options->table);
+    if (!init_capture(reader, error) ||
+        !watermarker_init(&reader->watermarker, &options->watermark, op, error)) {
+        reader_free(op);
+        return NULL;
+    }
+    if (options->adds_meta)
+        meta_init(&reader->meta, &op->preparer.fields, &op->scope.arena);
+    return reader;
+}
+
+struct op *reader_op(struct reader *reader)
+{
+    return &reader->op;
+}
+
+const struct decoder *reader_decoder(const struct reader *reader)
+{
+    return &reader->decoder.decoder;
+}

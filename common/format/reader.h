@@ -1,0 +1,23 @@
+/*
+ * The operator that prints decoded rows as lines. It does what a decoder cannot, for want of
+ * memory: it makes watermarks, keeps rows by key, and refuses change data that would give a wrong
+ * total.
+ */
+#pragma once
+
+#include "format/format.h"
+#include "ops/watermarker.h"
+
+struct reader_options {
+    const struct format *format;
+    const char *table;    /* a pattern, or NULL */
+    const char *key_list; /* or NULL */
+    struct watermark_options watermark;
+    bool tags_facts; /* print them as +I */
+    bool adds_meta;  /* _topic, _partition, _offset, _timestamp, _key and _headers */
+};
+
+/* Returns NULL if the options are wrong. Freeing its operator frees it. */
+struct reader *reader_new(const struct reader_options *options, struct error *error);
+struct op *reader_op(struct reader *reader);
+const struct decoder *reader_decoder(const struct reader *reader);

@@ -1,0 +1,73 @@
+#include "kafka/herald.h"
+
+enum {
+    REPORT_INTERVAL_MS = 50,
+    /* After a stall this long, the fetchers get as long again to learn what came meanwhile. */
+    STALL_MS = 1000,
+};
+
+static void tell(const struct partition *partition, enum partition_state state, struct chunk *chunk)
+{
+    chunk_add_news(chunk, (struct partition_news){
+                              .origin = partition->topic->name,
+                              .partition = partition->number,
+                              .state = state,
+                              .has_siblings = partition->topic->partition_count > 1,
+                          });
+}
+
+void herald_before_read(struct herald *herald, const struct consumer *consumer, struct chunk *chunk)
+{
+    while (herald->opened_count < consumer->partition_count)
+        tell(consumer->partitions[herald->opened_count++], PARTITION_OPENED, chunk);
+
+    int64_t now_ms = clock_steady_ms();
+    bool has_stalled = herald->last_read_ms && now_ms - herald->last_read_ms > STALL_MS;
+    if (has_stalled || consumer->client.troubled_since_ms)
+        herald->trusted_from_ms = now_ms + STALL_MS;
+    herald->last_read_ms = now_ms;
+}
+
+void herald_tell_end(const struct consumer *consumer, struct partition *partition,
+                     struct chunk *chunk)
+{
+    tell(partition, consumer->may_resume ? PARTITION_CAUGHT_UP : PARTITION_ENDED, chunk);
+    partition->has_told_end = true;
+}
+
+/* It goes by the end that the last fetch reported, which an open transaction keeps ahead of us. */
+static bool has_caught_up(const struct consumer *consumer, const struct partition *partition)
+{
+    int64_t end = 0;
+    rd_kafka_get_watermark_offsets(consumer->client.handle, partition->topic->name,
+                                   partition->number, &(int64_t){0}, &end);
+    return partition->has_caught_up && end <= partition->next;
+}
+
+static void report_silence(struct herald *herald, const struct consumer *consumer,
+                           struct chunk *chunk)
+{
+    herald->next_report_ms = herald->last_read_ms + REPORT_INTERVAL_MS;
+    bool is_trusted = herald->last_read_ms >= herald->trusted_from_ms;
+    for (size_t i = 0; i < consumer->partition_count; i++) {
+        const struct partition *partition = consumer->partitions[i];
+        if (!partition->is_fetching)
+            continue;
+        bool is_silent = is_trusted && has_caught_up(consumer, partition);
+        tell(partition, is_silent ? PARTITION_CAUGHT_UP : PARTITION_BEHIND, chunk);
+    }
+}
+
+void herald_after_read(struct herald *herald, const struct consumer *consumer, struct chunk *chunk)
+{
+    size_t stopped_count = consumer->partition_count - consumer->fetching_count;
+    for (size_t i = 0; herald->ended_count < stopped_count; i++) {
+        struct partition *partition = consumer->partitions[i];
+        if (!partition->is_fetching && !partition->has_told_end) {
+            herald_tell_end(consumer, partition, chunk);
+            herald->ended_count++;
+        }
+    }
+    if (herald->tells_silence && herald->last_read_ms >= herald->next_report_ms)
+        report_silence(herald, consumer, chunk);
+}

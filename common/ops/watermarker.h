@@ -1,0 +1,52 @@
+/*
+ * Makes the `!watermark` lines: the least, over the partitions and files that may have more to say,
+ * of the greatest time in each.
+ *
+ * A line is printed when that time enters a new second, so its place depends on the rows alone, a
+ * replay has few, and a window of whole seconds closes with the very row that passes its end.
+ */
+#pragma once
+
+#include "ops/operator.h"
+#include "state/table.h"
+
+#define WATERMARK_NO_TIME INT64_MIN
+
+struct watermark_options {
+    const char *expression; /* NULL for no watermarks */
+    int64_t idle_ms;        /* 0 for never */
+    int64_t max_ahead_ms;   /* 0 for no limit */
+    bool is_live;           /* the input has no end, so a pause prints the exact time */
+};
+
+struct watermarker {
+    struct watermark_options options;
+    const struct expr *time; /* NULL without an expression */
+    struct table partitions;
+    struct slab *printed_us;
+
+    /* Worked out again in each run */
+    int64_t due_us;       /* the next line waits for this time */
+    size_t lagging_count; /* of partitions that keep it waiting */
+    bool has_unprinted_progress;
+    bool has_paused;
+    const char *recent_origin;
+    struct probe recent_key;
+    struct buffer recent_name;
+};
+
+/* Its tables are the same with or without an expression, so that a job may gain or lose one. */
+bool watermarker_init(struct watermarker *marker, const struct watermark_options *options,
+                      struct op *op, struct error *error);
+void watermarker_release(struct watermarker *marker);
+/* Call it once the store has been loaded. */
+void watermarker_resume(struct watermarker *marker);
+
+/* The pure half: the row's time on the wall clock, or WATERMARK_NO_TIME. False for a bad record. */
+bool watermarker_evaluate(const struct watermarker *marker, const struct row *row,
+                          struct workspace *workspace, int64_t *time_us);
+
+/* Each gives the watermark to print now, or WATERMARK_NO_TIME. */
+int64_t watermarker_see(struct watermarker *marker, const struct message *message, int64_t time_us);
+int64_t watermarker_hear(struct watermarker *marker, const struct partition_news *news);
+int64_t watermarker_end_batch(struct watermarker *marker);
