@@ -80,10 +80,8 @@ static enum outcome resume_file(struct file *file, struct error *error)
 {
     struct bookmark *bookmark = &file->bookmark;
     uint64_t inode = bookmark_inode(file->fd, "");
-    if (bookmark->inode && bookmark->inode != inode)
+    if (bookmark->inode != inode)
         return OUTCOME_ROTATED;
-    bookmark->inode = inode;
-    bookmark->fingerprint = bookmark_fingerprint(file->fd, bookmark->mark.offset);
     splitter_resume(&file->splitter, &bookmark->mark);
     file->splitter.keeps_pairs_whole = true;
     file->unskipped = bookmark->skipped;
@@ -91,23 +89,38 @@ static enum outcome resume_file(struct file *file, struct error *error)
     return file->offset < 0 ? fail(file, error) : OUTCOME_READ;
 }
 
-static bool split(struct file *file, struct chunk *chunk, bool is_at_end, struct error *error)
+/* False if the file has been cut back, so that what was just read may be other content. */
+static bool move_bookmark(struct file *file, struct chunk *chunk)
 {
-    bool is_good = splitter_split(&file->splitter, chunk, is_at_end, error);
-    if (!file->bookmark.path)
-        return is_good;
+    struct splitter_mark mark = splitter_mark(&file->splitter);
+    struct fingerprint known = file->bookmark.fingerprint;
+    struct fingerprint longer =
+        mark.offset > known.size ? fingerprint_of(file->fd, mark.offset) : known;
+    if (!fingerprint_matches(known, file->fd) || (longer.size && !longer.tail))
+        return false;
+
     int64_t count = (int64_t)chunk_message_count(chunk);
     int64_t repeated = count < file->unskipped ? count : file->unskipped;
     if (repeated) {
         chunk->messages.size = (size_t)(count - repeated) * sizeof(struct message);
         memmove(chunk->messages.data, chunk_message(chunk, (size_t)repeated), chunk->messages.size);
     }
+    file->bookmark.fingerprint = longer;
     file->before_chunk = file->bookmark;
     file->before_chunk.skipped = count;
     file->bookmark.skipped = file->unskipped -= repeated;
-    file->bookmark.mark = splitter_mark(&file->splitter);
-    file->bookmark.fingerprint = bookmark_fingerprint(file->fd, file->bookmark.mark.offset);
-    return is_good;
+    file->bookmark.mark = mark;
+    return true;
+}
+
+static enum outcome split(struct file *file, struct chunk *chunk, bool is_at_end,
+                          struct error *error)
+{
+    bool is_good = splitter_split(&file->splitter, chunk, is_at_end, error);
+    if (!file->bookmark.path || move_bookmark(file, chunk))
+        return is_good ? OUTCOME_READ : OUTCOME_FAILED;
+    chunk->messages.size = 0;
+    return OUTCOME_ROTATED;
 }
 
 static enum outcome open_file(struct file *file, bool follows, struct error *error)
@@ -138,7 +151,8 @@ static bool is_superseded(struct file *file)
     if (stat(file->path, &now) != 0)
         return false;
     if (now.st_dev != file->opened.st_dev || now.st_ino != file->opened.st_ino) {
-        file->is_replaced = true;
+        /* A job waits for the writer to move to the new file, and so misses none of the old. */
+        file->is_replaced = !file->bookmark.path || now.st_size > 0;
         return false;
     }
     if (now.st_size >= file->offset)
@@ -158,8 +172,10 @@ static enum outcome reach_end(struct file *file, bool follows, struct chunk *chu
         return OUTCOME_NOTHING_YET;
     if (is_followed && may_grow)
         return OUTCOME_ROTATED;
-    if (!may_grow && !split(file, chunk, true, error))
-        return OUTCOME_FAILED;
+    enum outcome outcome = split(file, chunk, !may_grow, error);
+    if (outcome != OUTCOME_READ)
+        return outcome;
+    file->bookmark.is_spent = is_retired;
     close_file(file);
     return is_followed ? OUTCOME_READ : OUTCOME_ENDED;
 }
@@ -182,7 +198,7 @@ static enum outcome read_file(struct file *file, bool follows, struct chunk *chu
         return reach_end(file, follows, chunk, error);
     text->size += (size_t)size;
     file->offset += size;
-    return split(file, chunk, false, error) ? OUTCOME_READ : OUTCOME_FAILED;
+    return split(file, chunk, false, error);
 }
 
 /* What a followed file held when it was opened comes in one run; after that, files take turns. */
@@ -219,11 +235,13 @@ static bool go_by_bookmarks(struct documents *documents, const cJSON *position, 
     bool is_good =
         bookmarks_resolve(&bookmarks, position, &documents->request, &documents->names, error);
     close_files(documents);
+    bool has_rotated = false;
     for (size_t i = 0; i < bookmarks.count; i++) {
         const struct bookmark *bookmark = &bookmarks.items[i];
         struct file *file = add_file(documents, bookmark->path, bookmark->name);
         file->bookmark = *bookmark;
-        file->may_be_missing = bookmarks.items[0].role == BOOKMARK_RETIRED;
+        has_rotated |= bookmark->role == BOOKMARK_RETIRED;
+        file->may_be_missing = has_rotated;
         file->has_ended = bookmark->role == BOOKMARK_DORMANT;
         documents->ended_count += file->has_ended;
     }

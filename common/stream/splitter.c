@@ -238,7 +238,9 @@ static bool is_unfinished_pair(struct text text)
     const char *body = text.data;
     if (!newline || line_classify(&body) != LINE_UPDATE_OLD)
         return !newline;
-    const char *next = text_trim(text_between(newline, text_end(text))).data;
+    const char *next = newline;
+    while (next < text_end(text) && text_is_space(*next))
+        next++;
     return !memchr(next, '\n', (size_t)(text_end(text) - next));
 }
 
