@@ -6,7 +6,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -44,17 +43,14 @@ static bool parse_name(const char *file, struct checkpoint_name *name)
     return false;
 }
 
-/* The greatest attempt and the greatest number that any file has. */
-static struct checkpoint_name latest_names(const char *folder)
+int64_t folder_latest_attempt(const char *folder)
 {
-    struct checkpoint_name latest = {0};
+    int64_t latest = 0;
     DIR *listing = opendir(folder);
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         struct checkpoint_name name;
-        if (!parse_name(entry->d_name, &name))
-            continue;
-        latest.attempt = name.attempt > latest.attempt ? name.attempt : latest.attempt;
-        latest.number = name.number > latest.number ? name.number : latest.number;
+        if (parse_name(entry->d_name, &name) && name.attempt > latest)
+            latest = name.attempt;
     }
     if (listing)
         closedir(listing);
@@ -75,8 +71,11 @@ enum folder_lock folder_lock(const char *folder, bool is_shared, struct error *e
     char *path = memory_format("%s/lock", folder);
     int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     enum folder_lock outcome = FOLDER_LOCKED;
-    if (fd < 0 || flock(fd, (is_shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0) {
-        outcome = errno == EWOULDBLOCK ? FOLDER_BUSY : FOLDER_FAILED;
+    /* Unlike flock()'s, this lock is not inherited, so no child holds it after the runner's death.
+     */
+    if (fd < 0 ||
+        fcntl(fd, F_SETLK, &(struct flock){.l_type = is_shared ? F_RDLCK : F_WRLCK}) != 0) {
+        outcome = errno == EAGAIN ? FOLDER_BUSY : FOLDER_FAILED;
         error_set_system(error, "cannot lock %s", path);
     }
     free(path);
@@ -96,7 +95,7 @@ static bool load_if_there(const char *folder, const char *name, cJSON **document
 
 bool folder_load_identity(const char *folder, cJSON **identity, struct error *error)
 {
-    bool has_checkpoints = latest_names(folder).attempt > 0;
+    bool has_checkpoints = folder_latest_attempt(folder) > 0;
     if (!load_if_there(folder, identity_name, identity, error))
         return false;
     if (!*identity)
@@ -113,6 +112,10 @@ bool folder_load_identity(const char *folder, cJSON **identity, struct error *er
 
 cJSON *folder_settle_identity(const char *folder, cJSON *proposal, struct error *error)
 {
+    cJSON *identity;
+    if (!folder_load_identity(folder, &identity, error) || identity)
+        return identity;
+
     uint64_t id;
     arc4random_buf(&id, sizeof id);
     document_add_integer(proposal, "format", FOLDER_FORMAT);
@@ -121,15 +124,13 @@ cJSON *folder_settle_identity(const char *folder, cJSON *proposal, struct error 
     char *own_path = memory_format("%s.part-%s", path, document_string(proposal, "id"));
 
     /* Unlike a rename, a link never replaces what another member has put there. */
-    bool is_there =
-        access(path, F_OK) == 0 || (document_save(proposal, own_path, error) &&
-                                    (link(own_path, path) == 0 || errno == EEXIST ||
-                                     error_set_system(error, "cannot write %s", path)) &&
-                                    file_sync_parent(path, error));
+    bool is_there = document_save(proposal, own_path, error) &&
+                    (link(own_path, path) == 0 || errno == EEXIST ||
+                     error_set_system(error, "cannot write %s", path)) &&
+                    file_sync_parent(path, error);
     unlink(own_path);
     free(own_path);
     free(path);
-    cJSON *identity = NULL;
     return is_there && folder_load_identity(folder, &identity, error) ? identity : NULL;
 }
 
@@ -140,7 +141,7 @@ char *folder_of_partition(const char *folder, int64_t partition)
 
 int64_t folder_begin_attempt(const char *folder, struct error *error)
 {
-    int64_t latest = latest_names(folder).attempt;
+    int64_t latest = folder_latest_attempt(folder);
     /* An empty one at first, so that a missing one always means damage. */
     const cJSON none = {.type = cJSON_Object};
     if (!latest && !(make_folder(folder, error) && folder_set_current(folder, &none, error)))
@@ -187,7 +188,7 @@ cJSON *folder_load_checkpoint(const char *folder, struct checkpoint_name name, s
 
 bool folder_load_current(const char *folder, cJSON **checkpoint, struct error *error)
 {
-    bool has_begun = latest_names(folder).attempt > 0;
+    bool has_begun = folder_latest_attempt(folder) > 0;
     if (!load_if_there(folder, current_name, checkpoint, error))
         return false;
     if (!*checkpoint)

@@ -41,6 +41,8 @@ cJSON *folder_settle_identity(const char *folder, cJSON *proposal, struct error 
 /* The folder of one partition of a group, to be freed. */
 char *folder_of_partition(const char *folder, int64_t partition);
 
+/* 0 if there has been none. */
+int64_t folder_latest_attempt(const char *folder);
 /* Gives the number of a new attempt, which is greater than any before it; or 0. */
 int64_t folder_begin_attempt(const char *folder, struct error *error);
 

@@ -125,7 +125,8 @@ static bool judge_run(struct share *share, enum tenure tenure, struct error *err
         return true;
     *error = run->error;
     error_prefix(error, "partition %" PRId64 ": ", run->plan.partition);
-    if (run->is_refused || ++share->failure_count == MOST_TRIES || job_is_asked_to_stop())
+    if (run->is_refused || run_has_own_fault(run) || ++share->failure_count == MOST_TRIES ||
+        job_is_asked_to_stop())
         return false;
     log_line("%s; trying again", error->text);
     share->next_try_ms = clock_steady_ms() + RETRY_PAUSE_MS;

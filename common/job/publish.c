@@ -43,7 +43,8 @@ static bool measure_done(const struct delivery *delivery, size_t *done, struct e
             break;
     }
     /* If others have appended since, half a line cannot be completed, and is written anew. */
-    while (at<target.size && * done> skipped && content.data[*done - 1] != '\n')
+    bool is_buried = at < target.size;
+    while (is_buried && *done > skipped && content.data[*done - 1] != '\n')
         --*done;
     file_unmap(target);
     return true;
@@ -78,7 +79,7 @@ static bool remove_spool(const struct delivery *delivery, struct error *error)
 static bool append(const struct delivery *delivery, struct error *error)
 {
     int fd = open(delivery->target, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-    bool is_done = (fd >= 0 && flock(fd, LOCK_EX) == 0) ||
+    bool is_done = (fd >= 0 && (delivery->content.size == 0 || flock(fd, LOCK_EX) == 0)) ||
                    error_set_system(error, "cannot write %s", delivery->target);
     if (is_done && exists(delivery->spool_path))
         is_done = (delivery->content.size == 0 || append_rest(delivery, fd, error)) &&

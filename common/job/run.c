@@ -8,22 +8,18 @@
  *                  <-  fence       to a writer with transactions
  *     fenced       ->              with the last commit record, which names the checkpoint
  *                  <-  restore
- *     saved        ->              as each `!barrier` passes; once all have, the checkpoint is
- * written
+ *     saved        ->              as each `!barrier` passes; once all have, it is a checkpoint
  *                  <-  commit      to a writer with transactions
  *     committed    ->
  *                  <-  committed   to the reader, which may then send another barrier
+ *     done         ->              as it leaves; or "failed", or "dismissed" for another's fault
  *
  * A stage also says "idle" for each second without input, and the runner may tell the reader
  * "stop".
  */
 #include "job/run.h"
 
-#include <fcntl.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -31,7 +27,6 @@
 
 enum {
     IDLE_REPORT_MS = 1000,
-    LEAVING_TIME_MS = 3000, /* for the stages of a failed run to say why, and to abort */
 };
 
 static bool start_shell(struct run *run, const struct link_address *address)
@@ -58,20 +53,6 @@ void run_start(struct run *run, const struct run_plan *plan)
         run->has_failed = true;
         run->phase = RUN_OVER;
     }
-}
-
-/* Tells the stages to leave, and says whether all have. */
-static bool dismiss_members(struct run *run)
-{
-    bool have_all_left = true;
-    for (size_t i = 0; i < run->member_count; i++) {
-        struct link *link = &run->members[i]->link;
-        shutdown(link->fd, SHUT_WR);
-        for (cJSON *message; (message = link_receive(link, false));)
-            cJSON_Delete(message);
-        have_all_left &= link->is_closed;
-    }
-    return have_all_left;
 }
 
 void run_release(struct run *run)
@@ -121,16 +102,6 @@ void run_stop(struct run *run)
     run->wants_to_stop = true;
 }
 
-void run_fail(struct run *run)
-{
-    if (run->has_failed || run->phase == RUN_OVER)
-        return;
-    run->has_failed = true;
-    run->phase = RUN_ENDING;
-    run->deadline_ms = clock_steady_ms() + LEAVING_TIME_MS;
-    relay_release(&run->relay);
-}
-
 static void welcome(struct run *run, struct member *member)
 {
     cJSON *message = link_message("welcome");
@@ -171,11 +142,10 @@ static void refuse_lost_line(struct run *run, const char *destination)
 {
     if (has_reader(run))
         error_set(&run->error,
-                  "the job's %s line has not reached %s in %gs, so a filter drops it or holds it "
+                  "the job's %s line has not reached %s, so a filter drops it or holds it "
                   "back. A filter must pass on lines that start with '!', and flush every line "
                   "(grep --line-buffered, sed -u); for one that is only slow, raise --patience",
-                  run->phase == RUN_STARTING ? "!start" : "!barrier", destination,
-                  (double)run->plan.patience_ms / 1000);
+                  run->phase == RUN_STARTING ? "!start" : "!barrier", destination);
     else
         error_set(&run->error, "a job starts with cl-read on a topic or on files, since only that "
                                "can resume; cl-job --once takes any pipeline");
@@ -208,6 +178,7 @@ static void take_message(struct run *run, struct member *member, cJSON *message)
         member->has_saved_last = document_flag(message, "is_end");
         return;
     }
+    run_note_departure(member, message);
     if (link_says(message, "started")) {
         member->number = document_integer(message, "stage");
         member->is_last = document_flag(message, "is_last");
@@ -231,10 +202,12 @@ static void accept_members(struct run *run)
     }
 }
 
-/* Whether a stage has gone that the run cannot do without. With --once, the shell is the judge. */
+/* Whether a stage has gone that the run cannot do without. With --once, only a failure counts. */
 static bool has_lost(const struct run *run, const struct member *member)
 {
-    return member->link.is_closed && run->plan.kind != RUN_ONCE &&
+    if (run->plan.kind == RUN_ONCE)
+        return member->link.is_closed && member->departure != DEPARTURE_DONE;
+    return member->link.is_closed &&
            (!member->has_saved_last || document_flag(member->hello, "has_transaction"));
 }
 
@@ -280,35 +253,6 @@ static void watch_for_stalls(struct run *run, bool has_exited)
         refuse_lost_line(run, "the end of the pipeline");
 }
 
-/* A stage that fails says why, but one that is killed cannot. */
-static struct excerpt describe_status(int status)
-{
-    struct excerpt description = {""};
-    if (status > SHELL_SIGNAL_BASE)
-        snprintf(description.text, sizeof description.text, " (%s)",
-                 strsignal(status - SHELL_SIGNAL_BASE));
-    return description;
-}
-
-static void watch_ending(struct run *run)
-{
-    /* A writer with a stand-in outlives the shell, and may yet have to abort. */
-    bool have_members_left = dismiss_members(run);
-    if (!(shell_has_exited(&run->shell) && have_members_left) &&
-        !(run->has_failed && clock_steady_ms() >= run->deadline_ms))
-        return;
-    run->phase = RUN_OVER;
-    if (!run->has_failed && run->shell.status != 0)
-        error_set(&run->error, "all is committed, but the pipeline ended with status %d",
-                  run->shell.status);
-    else if (run->has_failed && !*run->error.text)
-        error_set(&run->error, "the pipeline failed%s, and %s",
-                  describe_status(run->shell.status).text,
-                  run->plan.kind == RUN_ONCE ? "nothing was published"
-                                             : "the next run goes on from the last checkpoint");
-    run->has_failed |= run->shell.status != 0;
-}
-
 void run_advance(struct run *run)
 {
     /* Noted first, so that all that the stages said before they went is heard. */
@@ -322,5 +266,5 @@ void run_advance(struct run *run)
     if (run->phase < RUN_ENDING)
         watch_for_stalls(run, has_exited);
     if (run->phase == RUN_ENDING)
-        watch_ending(run);
+        run_watch_ending(run);
 }

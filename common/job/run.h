@@ -48,6 +48,13 @@ enum run_phase {
     RUN_OVER,
 };
 
+enum departure {
+    DEPARTURE_UNSAID, /* it is still there, or was killed */
+    DEPARTURE_DONE,
+    DEPARTURE_DISMISSED, /* the run failed elsewhere */
+    DEPARTURE_FAILED,    /* it has said why */
+};
+
 /* A stage, as the runner knows it. */
 struct member {
     struct link link;
@@ -56,6 +63,7 @@ struct member {
     bool is_last;
     cJSON *report; /* for the checkpoint under way */
     bool has_saved_last;
+    enum departure departure;
     int64_t idle_ms; /* for how long it has had no input while a line of the job was due */
 };
 
@@ -101,11 +109,15 @@ void run_advance(struct run *run);
 /* Asks for a last checkpoint, and an end. */
 void run_stop(struct run *run);
 
-/* Gives up on it; the cause is in run->error, unless it is that the pipeline failed. What is
- * committed stays. */
+/* Gives up on it. Set run->error first, unless the pipeline is at fault. */
 void run_fail(struct run *run);
 
-/* Between run.c, which listens, and run_protocol.c, which decides. */
+/* Whether a stage before the writer failed by itself, with no rival run about to explain it. */
+bool run_has_own_fault(const struct run *run);
+
+/* Between run.c, which listens, run_protocol.c, which decides, and run_ending.c. */
+void run_note_departure(struct member *member, const cJSON *message);
+void run_watch_ending(struct run *run);
 void run_take_next_step(struct run *run, bool has_exited);
 void run_take_fence(struct run *run, struct member *writer, const cJSON *reply);
 void run_take_commit(struct run *run);

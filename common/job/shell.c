@@ -17,6 +17,15 @@ enum {
     EXIT_NOT_FOUND = 127
 };
 
+/*
+ * The pipeline may hold a password, and bash would quote it: after a syntax error, and for a stage
+ * that dies of a signal without a trap.
+ */
+static const char script[] =
+    "trap : KILL TERM HUP QUIT ABRT SEGV BUS ILL FPE;"
+    "if eval \"unused() { :; $1\"$'\\n}' 2>/dev/null; then eval \"shift; $1\";"
+    "else \"$BASH\" -n -c \"$1\" \"$0\" 2>&1 | sed -n 1p >&2; fi";
+
 /* cron gives a bare PATH, so the folder of this program, where the other tools are, is added. */
 static char *path_setting(void)
 {
@@ -88,7 +97,8 @@ static _Noreturn void become_shell(const char *pipeline, char **environment, int
     signal(SIGXFSZ, SIG_DFL);
     if (warden > 0 && dup2(STDOUT_FILENO, SHELL_RUNNER_OUTPUT_FD) >= 0 &&
         dup2(output_fd, STDOUT_FILENO) >= 0) {
-        const char *const arguments[] = {"bash", "-o", "pipefail", "-c", pipeline, "cl-job", NULL};
+        const char *const arguments[] = {"bash", "-o",     "pipefail", "-c",
+                                         script, "cl-job", pipeline,   NULL};
         execve("/bin/bash", (char *const *)arguments, environment);
     }
     log_line("cannot start /bin/bash: %s", strerror(errno));

@@ -364,16 +364,36 @@ static bool open_transaction(struct transaction *transaction, const struct trans
 }
 
 /* The record goes last, so that a crash seldom leaves a transaction open in the shared ledger. */
-static bool commit_transaction(struct transaction *transaction, struct text record,
-                               struct error *error)
+static bool commit_with(struct kafka_sink *kafka, struct text record, struct error *error)
 {
-    struct kafka_sink *kafka = sink_of(transaction);
     if (!finish(&kafka->sink, error))
         return false;
     rd_kafka_resp_err_t code = kafka->ledger.id ? ledger_write(&kafka->ledger, record) : 0;
     if (code)
         return await_room(kafka, code, error);
     return transactions_commit(&kafka->client, error);
+}
+
+/*
+ * Kafka answers a commit before it writes the markers that let readers see it, but starts nothing
+ * else under the same id until it has. So the record is committed again, or the id taken up anew.
+ */
+static void await_markers(struct kafka_sink *kafka, struct text record)
+{
+    struct error ignored;
+    if (kafka->ledger.id)
+        commit_with(kafka, record, &ignored);
+    else
+        transactions_start_anew(&kafka->client);
+}
+
+static bool commit_transaction(struct transaction *transaction, struct text record, bool is_last,
+                               struct error *error)
+{
+    bool is_committed = commit_with(sink_of(transaction), record, error);
+    if (is_committed && is_last)
+        await_markers(sink_of(transaction), record);
+    return is_committed;
 }
 
 struct sink *kafka_sink_new(struct kafka_settings *settings,

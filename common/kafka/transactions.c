@@ -3,7 +3,8 @@
 #include "base/clock.h"
 
 enum {
-    SLICE_MS = 1000
+    SLICE_MS = 1000,
+    SUCCESSOR_TIMEOUT_MS = 5000,
 };
 
 typedef rd_kafka_error_t *transaction_call(rd_kafka_t *handle, int timeout_ms);
@@ -40,6 +41,18 @@ static bool call_then_begin(struct kafka_client *producer, transaction_call *cal
 bool transactions_start(struct kafka_client *producer, struct error *error)
 {
     return call_then_begin(producer, rd_kafka_init_transactions, "start transactions", error);
+}
+
+void transactions_start_anew(const struct kafka_client *producer)
+{
+    const struct kafka_settings settings = {.conf =
+                                                (rd_kafka_conf_t *)rd_kafka_conf(producer->handle),
+                                            .timeout_ms = SUCCESSOR_TIMEOUT_MS};
+    struct kafka_client successor;
+    struct error ignored;
+    if (kafka_client_init(&successor, RD_KAFKA_PRODUCER, &settings, &ignored))
+        transactions_start(&successor, &ignored);
+    kafka_client_release(&successor);
 }
 
 bool transactions_commit(struct kafka_client *producer, struct error *error)

@@ -6,6 +6,10 @@
 /* Shuts out earlier producers with the same id, and begins a transaction. */
 bool transactions_start(struct kafka_client *producer, struct error *error);
 
+/* Lets a short-lived second producer take over the id, which waits for the last commit to finish.
+ */
+void transactions_start_anew(const struct kafka_client *producer);
+
 /* Commits, and begins the next. */
 bool transactions_commit(struct kafka_client *producer, struct error *error);
 

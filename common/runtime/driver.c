@@ -274,6 +274,7 @@ enum driver_outcome driver_run(struct tool *tool, struct op *op, struct source *
         stats_print(&driver.stats, tool->name, op->output);
     field_watch_release(&driver.field_watch);
     stepper_release(&driver.stepper);
+    tool->is_dismissed = job.is_dismissed;
     job_stage_release(&job);
     return outcome;
 }

@@ -1,6 +1,8 @@
 #include "runtime/job_stage.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -34,10 +36,18 @@ static void send(struct job_stage *job, cJSON *message)
     link_send(&job->tool->job, message);
 }
 
-/* Gives NULL if the runner has hung up. */
+/* Gives NULL if the runner has hung up, or the next program has gone and so the run is stuck. */
 static cJSON *await(struct job_stage *job)
 {
-    cJSON *message = link_receive(&job->tool->job, true);
+    struct link *link = &job->tool->job;
+    struct output *output = &job->tool->output;
+    struct pollfd waits[] = {{.fd = link->fd, .events = POLLIN}, {.fd = output->fd}};
+    nfds_t count = job->is_once || job->is_last ? 1 : COUNT_OF(waits);
+    cJSON *message;
+    while (!(message = link_receive(link, false)) && !link->is_closed && !output->failure) {
+        if (poll(waits, count, -1) > 0 && waits[1].revents)
+            output->failure = EPIPE;
+    }
     job->is_dismissed = !message;
     return message;
 }
@@ -159,8 +169,8 @@ static bool commit_when_told(struct job_stage *job)
     cJSON *orders = await(job);
     struct transaction *transaction = job->op->transaction;
     bool is_committed =
-        orders &&
-        transaction->commit(transaction, text_of(document_string(orders, "record")), error_of(job));
+        orders && transaction->commit(transaction, text_of(document_string(orders, "record")),
+                                      job->has_ended, error_of(job));
     cJSON_Delete(orders);
     if (is_committed)
         send(job, link_message("committed"));
@@ -194,14 +204,15 @@ static bool checkpoint(struct job_stage *job, const cJSON *position)
 static bool hear_runner(struct job_stage *job, bool awaits_commit)
 {
     for (;;) {
-        cJSON *message = link_receive(&job->tool->job, awaits_commit && job->awaits_commit);
+        cJSON *message =
+            awaits_commit && job->awaits_commit ? await(job) : link_receive(&job->tool->job, false);
         if (!message)
             break;
         job->awaits_commit &= !link_says(message, "committed");
         job->wants_to_stop |= link_says(message, "stop");
         cJSON_Delete(message);
     }
-    job->is_dismissed = job->tool->job.is_closed;
+    job->is_dismissed |= job->tool->job.is_closed;
     return !job->is_dismissed;
 }
 

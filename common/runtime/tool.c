@@ -38,6 +38,13 @@ static __attribute__((format(printf, 1, 0))) void complain(const char *format, v
     log_line("%s", error.text);
 }
 
+/* A stage that leaves without this was killed, and cl-job must say so in its place. */
+static void take_leave(struct tool *tool, bool has_failed)
+{
+    const char *failure = tool->is_dismissed ? "dismissed" : "failed";
+    link_send(&tool->job, link_message(has_failed ? failure : "done"));
+}
+
 _Noreturn void tool_die_usage(struct tool *tool, const char *format, ...)
 {
     va_list arguments;
@@ -45,6 +52,7 @@ _Noreturn void tool_die_usage(struct tool *tool, const char *format, ...)
     complain(format, arguments);
     va_end(arguments);
     output_flush(&tool->output);
+    take_leave(tool, true);
     tool_exit(EXIT_STATUS_USAGE);
 }
 
@@ -55,6 +63,7 @@ _Noreturn void tool_die(struct tool *tool, const char *format, ...)
     complain(format, arguments);
     va_end(arguments);
     output_flush(&tool->output);
+    take_leave(tool, true);
     tool_exit(EXIT_STATUS_FAILED);
 }
 
@@ -170,6 +179,7 @@ static void refuse_feedback(struct tool *tool, const char *path)
 
 static enum exit_status end_run(struct tool *tool, enum driver_outcome outcome)
 {
+    take_leave(tool, outcome != DRIVER_DONE);
     guardian_stop(outcome == DRIVER_FAILED);
     options_release((const struct option_row *[]){tool->options, tool->shared_options, NULL});
     free(tool->operands.values);

@@ -32,7 +32,8 @@ struct tool {
     const char *rejects_path;
     bool wants_stats;
     int64_t threads;
-    struct link job; /* to cl-job, if it runs this tool */
+    struct link job;   /* to cl-job, if it runs this tool */
+    bool is_dismissed; /* by the job, which has failed elsewhere */
     char *query;
 
     const char

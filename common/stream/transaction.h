@@ -14,7 +14,10 @@ struct transaction {
     /* Call it before any output. Appends the last record committed under this id, if any. */
     bool (*open)(struct transaction *transaction, const struct transaction_plan *plan,
                  struct buffer *last_record, struct error *error);
-    /* Output that is never committed is never seen. After a failure, it may or may not have been.
+    /*
+     * Output that is never committed is never seen. After a failure, it may or may not have been.
+     * The last commit returns only once readers can see it.
      */
-    bool (*commit)(struct transaction *transaction, struct text record, struct error *error);
+    bool (*commit)(struct transaction *transaction, struct text record, bool is_last,
+                   struct error *error);
 };
