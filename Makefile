@@ -21,7 +21,7 @@ ARCHIVE = $(BUILD)/libclpipe.a
 
 all: $(TOOLS)
 
-helpers: $(HELPERS)
+helpers: $(HELPERS) $(BUILD)/tests/faults.so
 
 sanitize:
 	$(MAKE) BUILD=build/sanitize BIN=build/sanitize/bin CFLAGS='-O1 -g $(SANITIZERS)' all helpers
@@ -55,5 +55,10 @@ $(BIN)/%: $(BUILD)/src/%.o $(ARCHIVE)
 
 $(HELPERS): %: %.o $(ARCHIVE)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK)
+
+# It is loaded into bash too, so it takes no sanitizer.
+$(BUILD)/tests/faults.so: tests/preload/faults.c
+	@mkdir -p $(@D)
+	$(CC) $(FLAGS) -O1 -shared -fPIC -o $@ $<
 
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
