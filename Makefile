@@ -1,5 +1,6 @@
 PREFIX ?= /usr/local
-CFLAGS ?= -O2 -g -flto=auto
+# Packing pairs of words into vectors only slows the code that runs for each record.
+CFLAGS ?= -O2 -g -flto=auto -fno-tree-slp-vectorize
 BUILD ?= build/release
 BIN ?= bin
 

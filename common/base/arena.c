@@ -21,7 +21,7 @@ static void start_block(struct arena *arena, struct arena_block *block)
     *arena = (struct arena){.next = block->data, .room = block->size, .blocks = block};
 }
 
-void arena_add_block(struct arena *arena, size_t size)
+NEVER_INLINE void arena_add_block(struct arena *arena, size_t size)
 {
     size += arena->blocks ? 2 * arena->blocks->size : FIRST_BLOCK_SIZE;
     struct arena_block *block = memory_resize(NULL, sizeof *block + size + TEXT_PADDING);
@@ -39,7 +39,7 @@ static void free_blocks(struct arena_block *block)
     }
 }
 
-void arena_reset(struct arena *arena)
+NEVER_INLINE void arena_reset(struct arena *arena)
 {
     struct arena_block *largest = arena->blocks;
     if (!largest)

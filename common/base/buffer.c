@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 
-void buffer_grow(struct buffer *buffer, size_t extra)
+NEVER_INLINE void buffer_grow(struct buffer *buffer, size_t extra)
 {
     size_t capacity = buffer->capacity ? 2 * buffer->capacity : 192;
     if (capacity <= buffer->size + extra)

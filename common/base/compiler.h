@@ -2,6 +2,7 @@
 #pragma once
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+#define INLINE_ALL_CALLS __attribute__((flatten))
 #define NEVER_INLINE __attribute__((noinline))
 #define PRINTF_LIKE(position) __attribute__((format(printf, (position), (position) + 1)))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)

@@ -75,8 +75,7 @@ static size_t apply_facts(struct op *op, const struct step *steps, size_t count)
         return count;
     }
     groups_prefetch_values(groups, steps, ids, count);
-    for (size_t i = 0; i < count; i++)
-        groups_update(groups, ids[i], &steps[i], (struct span){0}, &groups->ignored_error);
+    groups_print_facts(groups, ids, steps, count);
     return count;
 }
 

@@ -58,7 +58,7 @@ static struct text drafted_row(const struct buffer *out, size_t start, size_t en
                         : text_between(out->data + start + LINE_TAG_SIZE, out->data + end - 1);
 }
 
-bool emitter_review(struct emitter *emitter, struct emit_key key, struct draft draft)
+NEVER_INLINE bool emitter_review(struct emitter *emitter, struct emit_key key, struct draft draft)
 {
     struct buffer *out = &emitter->op->output->buffer;
     struct text before = drafted_row(out, draft.start, draft.middle);

@@ -98,6 +98,16 @@ enum verdict groups_update(struct groups *groups, uint32_t id, const struct step
     return VERDICT_APPLIED;
 }
 
+/* With all inlined, what is only for retractions, windows and --final falls away. */
+INLINE_ALL_CALLS void groups_print_facts(struct groups *groups, const uint32_t *ids,
+                                         const struct step *steps, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct step fact = {.new_row = steps[i].new_row, .is_fact = true};
+        groups_update(groups, ids[i], &fact, (struct span){0}, &groups->ignored_error);
+    }
+}
+
 void groups_merge(struct groups *groups, uint32_t id, uint32_t from)
 {
     const struct agg_plan *plan = groups->plan;
@@ -130,7 +140,7 @@ void groups_clear(struct groups *groups, uint32_t id)
         groups->printed[id % GROUPS_PRINTED_ROWS].id = NO_ID;
 }
 
-void groups_remove(struct groups *groups, uint32_t id)
+NEVER_INLINE void groups_remove(struct groups *groups, uint32_t id)
 {
     groups_clear(groups, id);
     keyspace_remove(&groups->keyspace, id);

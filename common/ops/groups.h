@@ -78,6 +78,10 @@ static inline const struct blob *groups_spelling(const struct groups *groups, ui
 enum verdict groups_update(struct groups *groups, uint32_t id, const struct step *step,
                            struct span span, struct error *error);
 
+/* The same for a fact to each group, where there are no windows and no row can fail. */
+void groups_print_facts(struct groups *groups, const uint32_t *ids, const struct step *steps,
+                        size_t count);
+
 /* These only change the state. The first says whether any aggregate may have changed. */
 bool groups_add_row(struct groups *groups, uint32_t id, const struct group_row *row, bool is_fact);
 void groups_add_facts(struct groups *groups, const uint32_t *ids, const struct step *steps,

@@ -5,18 +5,23 @@
 #include "value/temporal.h"
 #include "json/row.h"
 
+static NEVER_INLINE void load_spelling(struct text spelling, struct value *slot, struct value *end)
+{
+    struct nested_cursor cursor = nested_open(spelling.data);
+    while (slot < end)
+        nested_next_element(&cursor, slot++);
+}
+
 static inline void load_keys(struct groups *groups, uint32_t id)
 {
     const struct store *store = groups->plan->op->store;
-    if (groups->scratch.blocks)
+    if (UNLIKELY(groups->scratch.blocks))
         arena_reset(&groups->scratch);
     struct value *slot = groups->slots + AGG_FIRST_KEY_SLOT;
     struct value *end = slot + groups->plan->keys->count;
     const struct blob *spelling = groups_spelling(groups, id);
     if (UNLIKELY(spelling)) {
-        struct nested_cursor cursor = nested_open(blob_text(store, spelling).data);
-        while (slot < end)
-            nested_next_element(&cursor, slot++);
+        load_spelling(blob_text(store, spelling), slot, end);
         return;
     }
     const char *key = blob_text(store, &groups_at(groups, id)->entry.key).data;
@@ -25,7 +30,7 @@ static inline void load_keys(struct groups *groups, uint32_t id)
 }
 
 /* Neighbouring rows nearly always share their window. */
-static struct text span_fields(struct groups *groups, struct span span)
+static NEVER_INLINE struct text span_fields(struct groups *groups, struct span span)
 {
     struct buffer *fields = &groups->span_fields;
     if (fields->size && span.start_us == groups->printed_span.start_us &&

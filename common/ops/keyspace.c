@@ -50,7 +50,8 @@ bool keyspace_check_key(struct keyspace *keyspace, const struct probe *key, stru
     return keyspace_check_open(keyspace, closing_time(keyspace, key), error);
 }
 
-uint32_t keyspace_add(struct keyspace *keyspace, const struct probe *key, struct error *error)
+NEVER_INLINE uint32_t keyspace_add(struct keyspace *keyspace, const struct probe *key,
+                                   struct error *error)
 {
     int64_t closing_us = closing_time(keyspace, key);
     if (!keyspace_check_open(keyspace, closing_us, error))

@@ -48,13 +48,11 @@ static void prefetch_boards(const struct ranking *ranking, const struct step *st
         const struct board *board = board_at(ranking, ids[i]);
         ids[i] = board->leaders.last;
         slab_prefetch(ranking->rows.table.slab, ids[i]);
-        prefetch_line(contender_at(ranking, board->unsorted_rest.last));
     }
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; steps->is_fact && i < count; i++) {
         const struct contender *worst = contender_at(ranking, ids[i]);
         blob_prefetch(store_of(ranking), &worst->order);
-        if (steps[i].is_fact)
-            blob_prefetch(store_of(ranking), &worst->entry.key);
+        blob_prefetch(store_of(ranking), &worst->entry.key);
     }
 }
 
@@ -74,19 +72,20 @@ void ranking_prefetch(const struct ranking *ranking, const struct step *steps, s
     }
     if (old_count)
         table_prefetch(rows, hashes, old_count, ids);
-    for (size_t i = 0; i < old_count; i++) {
-        const struct list_links *links = list_links(ranking->list, ids[i]);
-        slab_prefetch(rows->slab, links->next);
-        slab_prefetch(rows->slab, links->previous);
+    for (size_t i = 0, old_index = 0; old_index < old_count; i++) {
+        uint32_t id = steps[i].old_row ? ids[old_index++] : NO_ID;
+        if (!steps[i].new_row) {
+            prefetch_line(list_links(ranking->list, list_next(ranking->list, id)));
+            prefetch_line(list_links(ranking->list, list_previous(ranking->list, id)));
+        }
     }
     if (hash_index_is_large(ranking->keyspace.table.index))
         prefetch_boards(ranking, steps, count);
 }
 
-static uint32_t add_contender(struct ranking *ranking, const struct ranked_row *row, bool is_fact)
+static inline void enrol(struct ranking *ranking, uint32_t id, const struct ranked_row *row,
+                         bool is_fact)
 {
-    uint32_t id = is_fact ? rowset_add_fact(&ranking->rows, row->row.text)
-                          : rowset_add(&ranking->rows, row->row);
     int64_t *arrivals = slab_edit(ranking->arrivals, SINGLE_ID);
     *arrivals += ranking->prefers_last ? -1 : 1;
     struct contender *contender = contender_edit(ranking, id);
@@ -94,6 +93,13 @@ static uint32_t add_contender(struct ranking *ranking, const struct ranked_row *
     contender->is_fact = is_fact;
     contender->has_rank_field = row->has_rank_field;
     probe_store(&row->order, store_of(ranking), &contender->order);
+}
+
+static uint32_t add_contender(struct ranking *ranking, const struct ranked_row *row, bool is_fact)
+{
+    uint32_t id = is_fact ? rowset_add_fact(&ranking->rows, row->row.text)
+                          : rowset_add(&ranking->rows, row->row);
+    enrol(ranking, id, row, is_fact);
     return id;
 }
 
@@ -212,8 +218,8 @@ static void replace_leader(struct ranking *ranking, uint32_t board_id, uint32_t 
     leaders_replace(ranking, board_id, leader, entering);
 }
 
-static void retract(struct ranking *ranking, uint32_t board_id, uint32_t id,
-                    const struct ranked_row *update)
+static NEVER_INLINE void retract(struct ranking *ranking, uint32_t board_id, uint32_t id,
+                                 const struct ranked_row *update)
 {
     if (contender_at(ranking, id)->seat) {
         replace_leader(ranking, board_id, id, update);
@@ -244,7 +250,23 @@ size_t ranking_apply_facts(struct ranking *ranking, const struct step *steps, si
     return count;
 }
 
-enum verdict ranking_apply(struct ranking *ranking, const struct step *step, struct error *error)
+/* Most updates are of a row that is far behind and stays there, and it can keep its place. */
+static inline void update_row(struct ranking *ranking, uint32_t board_id, uint32_t id,
+                              const struct ranked_row *row)
+{
+    bool stays_behind = contender_at(ranking, id)->is_unsorted &&
+                        (ranking->emitter->settings.is_final ||
+                         !beats_worst_leader(ranking, board_at(ranking, board_id), row));
+    if (stays_behind) {
+        rowset_reuse(&ranking->rows, id, row->row);
+        enrol(ranking, id, row, false);
+    } else {
+        retract(ranking, board_id, id, row);
+    }
+}
+
+INLINE_ALL_CALLS enum verdict ranking_apply(struct ranking *ranking, const struct step *step,
+                                            struct error *error)
 {
     const struct ranked_row *old_row = step->old_row;
     const struct ranked_row *new_row = step->new_row;
@@ -267,7 +289,7 @@ enum verdict ranking_apply(struct ranking *ranking, const struct step *step, str
             insert(ranking, new_board, new_row, false);
     } else if (old_row->row.hash != new_row->row.hash ||
                !text_equal(old_row->row.text, new_row->row.text)) {
-        retract(ranking, new_board, rowset_claim(&ranking->rows, match), new_row);
+        update_row(ranking, new_board, rowset_claim(&ranking->rows, match), new_row);
     }
     return VERDICT_APPLIED;
 }

@@ -70,7 +70,10 @@ static inline uint32_t hash_index_guess(const struct hash_index *index, uint32_t
 
 static inline void hash_index_prefetch(const struct hash_index *index, uint32_t hash)
 {
-    prefetch_line(&hash_index_buckets(index)[hash_index_home(index, hash)]);
+    const size_t usual_run = 3; /* which may go on into the next cache line */
+    const struct bucket *home = &hash_index_buckets(index)[hash_index_home(index, hash)];
+    prefetch_line(home);
+    prefetch_line(home + usual_run);
 }
 
 /* Whether it and its slots are past the size that stays in a core's own cache. */

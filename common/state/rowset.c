@@ -23,7 +23,7 @@ static struct entry *edit(struct rowset *rows, uint32_t id)
     return slab_edit(rows->table.slab, id);
 }
 
-static uint32_t hash_by_value(const struct rowset *rows, struct text row)
+static NEVER_INLINE uint32_t hash_by_value(const struct rowset *rows, struct text row)
 {
     struct buffer *canonical = &rows->table.slab->store->scratch;
     canonical->size = 0;
@@ -47,7 +47,7 @@ void rowset_init(struct rowset *rows, struct store *store, size_t slot_size)
     rows->mode = store_add_single(store, sizeof(struct mode));
 }
 
-static inline uint32_t find_newest(const struct rowset *rows, struct hashed_row row)
+static ALWAYS_INLINE uint32_t find_newest(const struct rowset *rows, struct hashed_row row)
 {
     const struct hash_index *index = rows->table.index;
     uint32_t position = hash_index_home(index, row.hash);
@@ -67,7 +67,7 @@ static void unindex(struct rowset *rows, uint32_t id)
 }
 
 /* Indexes a ring by its newest row. It goes behind any ring of equal rows. */
-static inline void enter_ring(struct rowset *rows, uint32_t newest, struct hashed_row row)
+static ALWAYS_INLINE void enter_ring(struct rowset *rows, uint32_t newest, struct hashed_row row)
 {
     struct entry *entry = edit(rows, newest);
     uint32_t earlier = find_newest(rows, row);
@@ -108,13 +108,20 @@ uint32_t rowset_add_fact(struct rowset *rows, struct text row)
     return id;
 }
 
-uint32_t rowset_add(struct rowset *rows, struct hashed_row row)
+void rowset_reuse(struct rowset *rows, uint32_t id, struct hashed_row row)
 {
     if (UNLIKELY(is_by_value(rows)))
         row.hash = hash_by_value(rows, row.text);
-    uint32_t id = rowset_add_fact(rows, row.text);
-    edit(rows, id)->owner = id;
+    struct entry *entry = edit(rows, id);
+    blob_set(rows->table.slab->store, &entry->key, row.text);
+    entry->owner = id;
     enter_ring(rows, id, row);
+}
+
+uint32_t rowset_add(struct rowset *rows, struct hashed_row row)
+{
+    uint32_t id = slab_add(rows->table.slab);
+    rowset_reuse(rows, id, row);
     return id;
 }
 

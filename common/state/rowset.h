@@ -39,6 +39,9 @@ uint32_t rowset_find(struct rowset *rows, struct hashed_row row);
 /* Takes the result of rowset_find(). Gives the earliest equal row, which is not found again. */
 uint32_t rowset_claim(struct rowset *rows, uint32_t newest);
 
+/* Gives the slot of a claimed row to another row. The rest of the slot stays as it is. */
+void rowset_reuse(struct rowset *rows, uint32_t id, struct hashed_row row);
+
 /* Frees a fact, a claimed row, or a row whose equals are all being freed as well. */
 static inline void rowset_remove(struct rowset *rows, uint32_t id)
 {

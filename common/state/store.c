@@ -68,7 +68,7 @@ NEVER_INLINE void slab_make_room(struct slab *slab, size_t id)
     }
 }
 
-struct slab *store_add_slab(struct store *store, size_t slot_size)
+NEVER_INLINE struct slab *store_add_slab(struct store *store, size_t slot_size)
 {
     struct slab *slab = memory_new(sizeof *slab);
     *slab = (struct slab){.slot_size = slot_size, .store = store};
@@ -101,13 +101,14 @@ static void log_undo(struct store *store, struct undo undo)
     buffer_append(&store->undo_log, (struct text){(const char *)&undo, sizeof undo});
 }
 
-void store_log_slot(struct slab *slab, uint32_t id)
+NEVER_INLINE void store_log_slot(struct slab *slab, uint32_t id)
 {
     buffer_append(&slab->store->undo_log, (struct text){slab_at(slab, id), slab->slot_size});
     log_undo(slab->store, (struct undo){.slab = slab, .counts = slab->counts, .id = id});
 }
 
-void store_log_index(struct hash_index *index, uint32_t hash, uint32_t id, bool was_added)
+NEVER_INLINE void store_log_index(struct hash_index *index, uint32_t hash, uint32_t id,
+                                  bool was_added)
 {
     log_undo(index->slab->store,
              (struct undo){.index = index, .hash = hash, .id = id, .was_added = was_added});

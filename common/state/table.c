@@ -35,7 +35,7 @@ uint32_t table_add_unindexed(const struct table *table, const struct probe *key)
     return id;
 }
 
-uint32_t table_add(const struct table *table, uint32_t owner, const struct probe *key)
+NEVER_INLINE uint32_t table_add(const struct table *table, uint32_t owner, const struct probe *key)
 {
     uint32_t id = table_add_unindexed(table, key);
     enter(table, id, owner, key);

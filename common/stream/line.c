@@ -11,7 +11,7 @@ static const char *const control_words[] = {
     [CONTROL_BARRIER] = "!barrier",
 };
 
-static enum line_kind kind_of_tag(const char *at)
+static inline enum line_kind kind_of_tag(const char *at)
 {
     if (at[0] == '+' && (at[1] == 'I' || at[1] == 'U'))
         return at[1] == 'I' ? LINE_INSERT : LINE_UPDATE_NEW;

@@ -13,8 +13,9 @@ static void set_writing(struct output *output, bool is_writing)
 static uint64_t count_lines(struct text text)
 {
     uint64_t count = 0;
-    for (size_t i = 0; i < text.size; i++)
-        count += text.data[i] == '\n';
+    for (const char *at = text.data;
+         text.size && (at = memchr(at, '\n', (size_t)(text_end(text) - at))); at++)
+        count++;
     return count;
 }
 

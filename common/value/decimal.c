@@ -89,10 +89,8 @@ static inline char *print_short(char *to, uint64_t number)
     return put_digits(to, digits >> (8 * zeros), 8 - zeros);
 }
 
-static inline char *print_whole(char *to, uint64_t number)
+static NEVER_INLINE char *print_long(char *to, uint64_t number)
 {
-    if (number < eight_digit_limit)
-        return print_short(to, number);
     uint64_t high = number / eight_digit_limit;
     if (high < eight_digit_limit) {
         to = print_short(to, high);
@@ -103,13 +101,33 @@ static inline char *print_whole(char *to, uint64_t number)
     return put_digits(to, spread_digits(number % eight_digit_limit), 8);
 }
 
-/* A fraction that is not zero, as `scale` digits less the trailing zeros. */
-static char *print_fraction(char *to, uint64_t fraction, uint32_t scale)
+static ALWAYS_INLINE char *print_whole(char *to, uint64_t number)
 {
-    if (scale <= 8) {
-        uint64_t digits = spread_digits(fraction) >> (8 * (8 - scale));
-        return put_digits(to, digits, 8 - (unsigned)__builtin_clzll(digits) / 8);
-    }
+    return number < eight_digit_limit ? print_short(to, number) : print_long(to, number);
+}
+
+/* With a scale below 8 the point falls among the last eight digits, so nothing need be divided. */
+static inline char *print_small_scale(char *to, uint64_t magnitude, uint32_t scale)
+{
+    uint64_t digits = spread_digits(magnitude % eight_digit_limit);
+    unsigned whole_count = 8 - scale;
+    unsigned zeros = 0;
+    if (magnitude >= eight_digit_limit)
+        to = print_whole(to, magnitude / eight_digit_limit);
+    else
+        zeros = (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 8 * (whole_count - 1)) / 8;
+    to = put_digits(to, digits >> 8 * zeros, whole_count - zeros);
+
+    uint64_t fraction = digits >> 8 * whole_count;
+    unsigned count = 8 - (unsigned)__builtin_clzll(fraction << 8 | 1) / 8; /* with the point */
+    *to = '.';
+    put_digits(to + 1, fraction, 0);
+    return to + (fraction ? count : 0);
+}
+
+/* A fraction that is not zero, as `scale` digits less the trailing zeros. */
+static NEVER_INLINE char *print_fraction(char *to, uint64_t fraction, uint32_t scale)
+{
     char digits[DECIMAL_MAX_TEXT_SIZE];
     size_t count = (size_t)(print_whole(digits, fraction) - digits);
     memset(to, '0', scale - count);
@@ -128,6 +146,8 @@ char *decimal_print(char *to, struct value decimal)
     }
     if (decimal.scale == 0)
         return print_whole(to, magnitude);
+    if (decimal.scale < 8)
+        return print_small_scale(to, magnitude, decimal.scale);
 
     uint64_t whole = 0;
     uint64_t fraction = magnitude;

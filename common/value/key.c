@@ -296,7 +296,7 @@ static bool differ_in_a_digit(struct text a, struct text b)
            is_digit_without_exponent(b.data + at) && is_inside_value(a.data, a.data + at);
 }
 
-bool key_rows_equal(struct text a, struct text b)
+NEVER_INLINE bool key_rows_equal(struct text a, struct text b)
 {
     if (text_equal(a, b))
         return true;

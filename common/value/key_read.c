@@ -12,15 +12,10 @@ enum {
     NUMERAL_OVERHEAD = KEY_GREATEST_EXPONENT + 8
 };
 
-static struct value read_string(const char **key, struct arena *arena)
+static struct value read_escaped_string(const char **key, struct arena *arena)
 {
     const char *start = *key;
-    const char *end = value_find_special(start);
-    if (*end == KEY_END) {
-        *key = end + 1;
-        return value_of_text(VALUE_PLAIN, text_between(start, end));
-    }
-    end += strlen(end);
+    const char *end = start + strlen(start);
     char *decoded = arena_alloc(arena, (size_t)(end - start));
     char *to = decoded;
     for (const char *at = start; at < end; at++) {
@@ -99,12 +94,12 @@ static struct value read_container(enum value_type type, const char **key, struc
     return container;
 }
 
-struct value key_read(const char **key, struct arena *arena)
+static NEVER_INLINE struct value read_any(const char **key, struct arena *arena)
 {
     unsigned tag = (unsigned char)*(*key)++;
     switch (tag) {
     case KEY_STRING:
-        return read_string(key, arena);
+        return read_escaped_string(key, arena);
     case KEY_NULL:
         return value_null();
     case KEY_FALSE:
@@ -119,4 +114,14 @@ struct value key_read(const char **key, struct arena *arena)
     default:
         return read_number(tag, key, arena);
     }
+}
+
+struct value key_read(const char **key, struct arena *arena)
+{
+    const char *start = *key + 1;
+    const char *end = (unsigned char)**key == KEY_STRING ? value_find_special(start) : NULL;
+    if (!end || *end != KEY_END)
+        return read_any(key, arena);
+    *key = end + 1;
+    return value_of_text(VALUE_PLAIN, text_between(start, end));
 }
