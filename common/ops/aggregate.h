@@ -92,11 +92,12 @@ struct aggregate {
     struct table distinct;
     bool lists_distinct; /* so that a group can be freed or merged with its values in it */
 
-    size_t operand_offset; /* in a prepared row */
-    size_t operand_size;   /* 0 if it has none, or shares an earlier aggregate's */
-    size_t state_offset;   /* of the function's own state, in a group */
-    size_t header_size;    /* of what lies before that: the count, and a list if `lists_distinct` */
-    size_t state_size;     /* 0 for a bare count(*), which the group keeps anyway */
+    const struct aggregate *twin; /* an earlier one with the same operand, or NULL */
+    size_t operand_offset;        /* in a prepared row */
+    size_t operand_size;          /* 0 if it has none, or shares an earlier aggregate's */
+    size_t state_offset;          /* of the function's own state, in a group */
+    size_t header_size; /* of what lies before that: the count, and a list if `lists_distinct` */
+    size_t state_size;  /* 0 for a bare count(*), which the group keeps anyway */
 };
 
 /* The files that define functions. Each table ends with a zeroed row. */

@@ -101,6 +101,12 @@ static void leave(const struct aggregate *aggregate, struct extreme *extreme, ui
     free_value(aggregate, id);
 }
 
+/* An unsorted list serves both directions, so max(x) leaves its changes to an earlier min(x). */
+static bool leans_on_twin(const struct aggregate *aggregate)
+{
+    return aggregate->is_final && aggregate->twin && aggregate->twin->function->init == init;
+}
+
 /* Takes the order of some key against that of the best fact. */
 static inline bool beats_facts(const struct aggregate *aggregate, const struct extreme *extreme,
                                int order)
@@ -113,6 +119,8 @@ static bool add(const struct aggregate *aggregate, struct cell cell, const struc
 {
     struct extreme *extreme = cell.state;
     if (!is_fact) {
+        if (leans_on_twin(aggregate))
+            return true;
         const struct multiset *set = changes_of(aggregate);
         uint32_t id = multiset_count_in(set, cell.group, &operand->key, 1, false);
         if (multiset_at(set, id)->count > 1)
@@ -133,6 +141,8 @@ static bool add(const struct aggregate *aggregate, struct cell cell, const struc
 static bool retract(const struct aggregate *aggregate, struct cell cell,
                     const struct operand *operand)
 {
+    if (leans_on_twin(aggregate))
+        return true;
     uint32_t id = multiset_count_out(changes_of(aggregate), cell.group, &operand->key);
     if (id && !multiset_at(changes_of(aggregate), id)->count)
         leave(aggregate, cell.state, id);
@@ -140,23 +150,32 @@ static bool retract(const struct aggregate *aggregate, struct cell cell,
 }
 
 struct leader {
-    const struct blob *key; /* empty if there is no value */
-    uint32_t spelling;
+    const struct blob *key;      /* empty if there is no value */
+    const struct blob *spelling; /* or NULL */
 };
+
+static struct leader leader_of(const struct aggregate *keeper, const struct blob *key,
+                               uint32_t spelling)
+{
+    return (struct leader){key, spelling ? slab_at(spellings_of(keeper), spelling) : NULL};
+}
 
 static struct leader find_leader(const struct aggregate *aggregate, const struct extreme *extreme)
 {
-    const struct multiset *set = changes_of(aggregate);
-    uint32_t best = extreme->changes;
-    for (uint32_t id = best; aggregate->is_final && id; id = list_next(unsorted(aggregate), id)) {
+    const struct aggregate *keeper = leans_on_twin(aggregate) ? aggregate->twin : aggregate;
+    const struct extreme *kept =
+        (const void *)((const char *)extreme - aggregate->state_offset + keeper->state_offset);
+    const struct multiset *set = changes_of(keeper);
+    uint32_t best = kept->changes;
+    for (uint32_t id = best; aggregate->is_final && id; id = list_next(unsorted(keeper), id)) {
         if (multiset_compare(set, id, best) * aggregate->function->variant < 0)
             best = id;
     }
     const struct counted *change = multiset_at(set, best);
     if (best && beats_facts(aggregate, extreme,
                             blob_compare(aggregate->store, &change->entry.key, &extreme->fact)))
-        return (struct leader){&change->entry.key, change->note};
-    return (struct leader){&extreme->fact, extreme->fact_spelling};
+        return leader_of(keeper, &change->entry.key, change->note);
+    return leader_of(aggregate, &extreme->fact, extreme->fact_spelling);
 }
 
 static void merge(const struct aggregate *aggregate, struct cell into, struct cell from)
@@ -167,11 +186,13 @@ static void merge(const struct aggregate *aggregate, struct cell into, struct ce
         return;
     blob_copy(aggregate->store, &extreme->fact, other.key);
     drop_spelling(aggregate, extreme->fact_spelling);
-    struct slab *spellings = spellings_of(aggregate);
-    extreme->fact_spelling = other.spelling ? slab_add(spellings) : NO_ID;
-    if (other.spelling)
-        blob_copy(aggregate->store, slab_edit(spellings, extreme->fact_spelling),
-                  slab_at(spellings, other.spelling));
+    extreme->fact_spelling = NO_ID;
+    if (!other.spelling)
+        return;
+    const struct blob spelling = *other.spelling; /* its slab may move */
+    extreme->fact_spelling = slab_add(spellings_of(aggregate));
+    blob_copy(aggregate->store, slab_edit(spellings_of(aggregate), extreme->fact_spelling),
+              &spelling);
 }
 
 static struct value result(const struct aggregate *aggregate, struct cell cell,
@@ -179,7 +200,7 @@ static struct value result(const struct aggregate *aggregate, struct cell cell,
 {
     struct leader leader = find_leader(aggregate, cell.state);
     if (leader.spelling)
-        return blob_value(aggregate->store, slab_at(spellings_of(aggregate), leader.spelling));
+        return blob_value(aggregate->store, leader.spelling);
     const char *key = blob_text(aggregate->store, leader.key).data;
     return blob_is_empty(leader.key) ? value_null() : key_read(&key, eval->arena);
 }

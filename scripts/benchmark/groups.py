@@ -1,6 +1,6 @@
 """Every row of the benchmark, with its target."""
 
-from . import jobs, kafka_rows
+from . import job_rows, jobs, kafka_rows
 from .jobs import CLICKS, FILTER, SIX, SUM, Job, Table
 from .model import Group, Row, Side, Target
 from .peers import quote
@@ -86,6 +86,7 @@ GROUPS = [
     ]),
     Group("kafka", "Reading and writing a topic", kafka_rows.BESIDE_KCAT),
     Group("sql", "Through cl-sql", [*(as_sql(job) for job in SIX), kafka_rows.TOPIC_TO_TOPIC]),
+    Group("job", "Under cl-job", job_rows.ROWS),
     Group("small", "Start-up and delay", [
         Row("ten-lines", FILTER.pipeline("clicks-ten.jsonl"),
             Side("jq", f"{JQ_FILTER} clicks-ten.jsonl"), Target(faster=1), runs_factor=20),
