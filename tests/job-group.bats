@@ -100,7 +100,7 @@ table() {
     begin 1
     cl-job --group "$IN" job "$pipeline"
     job --group "$IN" "$pipeline -k user"
-    [[ $status == 1 && $stderr == 'cl-job: the query has changed, '* ]]
+    assert_fails_like "cl-job: the query has changed, *"
     job --group other "$pipeline"
     assert_exit 1 "cl-job: $PWD/job belongs to the group $IN; use another folder, or --reset"
     job "$pipeline"
@@ -118,7 +118,7 @@ table() {
     wait_until has_partitions "$IN" 3
     fill 11 20
     finish
-    [[ $status == 1 && $stderr == "cl-job: "*"$refusal" ]]
+    assert_fails_like "cl-job: *$refusal"
     job --group "$IN" --partitioned-by user "$pipeline"
     assert_exit 1 "cl-job: $refusal"
     assert_equal "$(consume "$OUT" | wc -l)" 10
@@ -145,7 +145,7 @@ table() {
     start cl-job --group "$IN" --interval 200ms job "cl-read -t $IN | cl-write -t $OUT"
     wait_until has_status 'partitions[2].offset' 3
     assert_equal "$(status_of 'partitions[1].owner') $(status_of 'partitions[2].owner')" \
-        "\"$HOSTNAME-$runner\" \"$HOSTNAME-$runner\""
+        "\"$HOSTNAME-$(runner)\" \"$HOSTNAME-$(runner)\""
     stop
     assert_prints
     numbered 1 5 | produce "$IN" -p 1

@@ -72,8 +72,9 @@ has_uncommitted() {
     assert_exit 1 "cl-read: the job cannot go on without losing messages to retention, or to a topic that was made anew: ${IN}[0]: offset 3 has expired, and the oldest is 4; --skip-removed starts at the oldest message that is left" \
         "cl-job: the pipeline failed; $RESUMES"
     assert_published 3
-    TO_TOPIC=${TO_TOPIC/-e/-e --skip-removed}
-    assert_goes_on
+    job "${TO_TOPIC/-e/-e --skip-removed}"
+    assert_prints
+    assert_published 4
 }
 
 @test "a folder and a cluster that disagree are refused" {
@@ -83,7 +84,7 @@ has_uncommitted() {
     cp -a job backup
     assert_goes_on
     try cl-job backup "$TO_TOPIC"
-    [[ $status == 1 && $stderr == "cl-job: the last committed checkpoint is damaged or gone: "*"$START_OVER" ]]
+    assert_fails_like "cl-job: the last committed checkpoint is damaged or gone: *$START_OVER"
     assert_goes_on
 }
 
@@ -115,7 +116,7 @@ has_uncommitted() {
     start "${FAULTY[@]}" cl-job job "$TO_TOPIC"
     wait_until has_lines steps 2
     local writer
-    writer=$(descendants "$runner" cl-write)
+    writer=$(stage cl-write)
     wait_until is_in_state "$writer" T
     # As on storage whose locks lapse with a host that seems dead.
     rm job/lock
@@ -131,10 +132,10 @@ has_uncommitted() {
     begin
     fault pause 'cl-job rename current.json' 1
     start "${FAULTY[@]}" cl-job job "$TO_TOPIC"
-    wait_until is_in_state "$runner" T
+    wait_until is_in_state "$(runner)" T
     rm job/lock
     assert_goes_on
-    kill -CONT "$runner"
+    kill -CONT "$(runner)"
     finish
     assert_equal "$status" 1
     assert_goes_on
@@ -163,9 +164,34 @@ has_uncommitted() {
 @test "a password may change, and never reaches the folder" {
     begin
     echo ssl.key.password=hunter3 >client.conf
-    TO_TOPIC=${TO_TOPIC//-t /-X sasl.password=hunter2 -F client.conf -t }
-    assert_goes_on
+    job "${TO_TOPIC//-t /-X sasl.password=hunter2 -F client.conf -t }"
+    assert_prints
+    assert_published 4
     run -1 grep -r hunter job
+}
+
+@test "the rows behind upserts outlive a run" {
+    topic "$IN"
+    lines 'a|{"n":1}' 'b|{"n":2}' | produce "$IN" -K '|'
+    job "cl-read -t $IN -e --format upsert"
+    assert_prints '+I {"n":1}' '+I {"n":2}'
+    lines 'a|{"n":3}' 'b|' | produce "$IN" -K '|' -Z
+    job "cl-read -t $IN -e --format upsert"
+    assert_prints '-U {"n":1}' '+U {"n":3}' '-D {"n":2}'
+}
+
+@test "windows stay open at the end of a run, and a partition keeps holding the watermark" {
+    local pipeline="cl-read -t $IN -e --watermark 'to_timestamp_ltz(n, 0)' |
+        cl-agg --window 'tumble(to_timestamp_ltz(n, 0), 10s)' -s 'count(*) as n' --final |
+        cl-filter -s n | cl-write"
+    topic "$IN" 2
+    numbered 1 25 | produce "$IN" -p 0
+    numbered 1 2 | produce "$IN" -p 1
+    job "$pipeline"
+    assert_prints
+    numbered 3 12 | produce "$IN" -p 1
+    job "$pipeline"
+    assert_prints '{"n":18}'
 }
 
 @test "a kill at each call of a transaction loses and repeats nothing" {
@@ -179,16 +205,16 @@ has_uncommitted() {
 }
 
 @test "kills at random moments lose and repeat nothing" {
-    local count=$((10 * ${CL_TEST_EFFORT:-1}))
+    local kills=$((10 * ${CL_TEST_EFFORT:-1}))
     for ends in 'topic topic' 'topic file' 'file topic'; do
-        crash processes "${ends% *}" "${ends#* }" --count "$count"
+        crash processes "${ends% *}" "${ends#* }" --count "$kills"
         assert_exactly_once
     done
 }
 
 @test "without the transaction, the same kills repeat rows" {
     crash steps file topic --steps 'cl-write record transaction' --no-transactions
-    [[ $status == 1 && $stderr == 'not exactly once: '* ]]
+    assert_fails_like "not exactly once: *"
 }
 
 @test "a kill of the broker loses and repeats nothing" {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # cl-job on logs that grow and rotate.
+# shellcheck disable=SC2317 # each_rotation calls the scenarios
 
 load helpers
 load job
@@ -77,7 +78,7 @@ each_rotation() {
     assert_copied 2
     lines '' oops >>app.log
     job "$COPY"
-    [[ $stderr == 'cl-read: app.log:4: '* ]]
+    assert_fails_like "cl-read: app.log:4: *"
     sed -i 's/oops/{"n":3}/' app.log
     assert_copied 3
 }
@@ -242,8 +243,7 @@ each_rotation() {
         done
         log 3001 3001
         wait_until has_lines out 3001
-        kill -KILL "$runner"
-        finish
+        stop KILL
         log 3002 3002
         "$rotate"
         assert_copied 3002
@@ -256,7 +256,7 @@ each_rotation() {
     start cl-job --interval 20ms job "${COPY/cl-read/cl-read -f}"
     wait_until has_lines out 2
     local reader
-    reader=$(descendants "$runner" cl-read)
+    reader=$(stage cl-read)
     kill -STOP "$reader"
     wait_until is_in_state "$reader" T
     log 3 3

@@ -12,7 +12,7 @@ job() {
     try cl-job "${@:1:$#-1}" job "${@: -1}"
 }
 
-# start COMMAND...: in the background, with its id in $runner and its output in `said` and `printed`.
+# start COMMAND...: in the background, with its output in `said` and `printed`.
 start() {
     background "$@" </dev/null >printed 2>said
     runner=$!
@@ -24,12 +24,29 @@ finish() {
     status=0
     wait "$runner" || status=$?
     output=$(<printed)
-    stderr=$(<said)
+    # Some versions of bash say this of a killed stage.
+    stderr=$(sed '/^Killed$/d' said)
 }
 
+# stop [SIGNAL]
 stop() {
-    kill "$runner"
+    kill -s "${1:-TERM}" "$runner"
     finish
+}
+
+runner() {
+    echo "$runner"
+}
+
+# stage TOOL: prints its process id.
+stage() {
+    descendants "$runner" "$1"
+}
+
+# assert_fails_like PATTERN: the last `try` ended with status 1, and said something that matches.
+assert_fails_like() {
+    # shellcheck disable=SC2053 # it is a pattern
+    [[ $status == 1 && $stderr == $1 ]] || assert_exit 1 "$1"
 }
 
 # fault KIND PATTERN NUMBER: sets $FAULTY to a prefix for a command; see preload/faults.c.

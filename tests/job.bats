@@ -146,9 +146,8 @@ assert_goes_on() {
         local checkpoint
         checkpoint=$(status_of checkpoint)
         wait_until has_status "checkpoint > $checkpoint + 1" true
-        kill -KILL "$(descendants "$runner" "$tool")"
+        kill -KILL "$(stage "$tool")"
         finish
-        stderr=$(grep -vx Killed said)
         assert_exit 1 "cl-job: $tool was killed, or crashed; $RESUMES"
     done
     job 'cl-read -X sasl.password=hunter2 -t a | | cl-write'
@@ -187,7 +186,7 @@ assert_goes_on() {
     begin
     for filter in "grep --line-buffered -v '^!'" sort; do
         job --patience 1s "cl-read in | $filter | $COUNT | cl-write -o out"
-        [[ $status == 1 && $stderr == "cl-job: the job's !start line has not reached cl-"*", $advice" ]]
+        assert_fails_like "cl-job: the job's !start line has not reached cl-*, $advice"
     done
     job --patience 2s "cl-read in | sed -u '/^!barrier/d' | $COUNT | cl-write -o out"
     assert_exit 1 "cl-job: the job's !barrier line has not reached cl-agg, $advice"
@@ -257,8 +256,7 @@ assert_goes_on() {
         rm -f seen
         start cl-job --interval 10m job "cl-read -f in | tee seen | $COUNT | cl-write -o out"
         wait_until grep -qs '^{' seen
-        kill -s "$signal" "$runner"
-        finish
+        stop "$signal"
         assert_prints
         assert_equal "$(<out)" "$(numbered 1 "$(wc -l <in)")"
     done
@@ -269,9 +267,9 @@ assert_goes_on() {
     start cl-job --interval 20ms job "cl-read -f in | { sleep 600 & cat; } | $COUNT | cl-write -o out"
     wait_until has_lines out 4
     local family
-    mapfile -t family < <(descendants "$runner")
+    mapfile -t family < <(descendants "$(runner)")
     ((${#family[@]} > 6))
-    kill -KILL "$runner"
+    stop KILL
     for pid in "${family[@]}"; do
         wait_until is_gone "$pid"
     done

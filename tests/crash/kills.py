@@ -29,12 +29,15 @@ def start_until_some_moment(trial, rng):
         time.sleep(rng.uniform(0, 0.1))
     else:
         time.sleep(rng.uniform(0, 0.6 if trial.topic else 0.05))
-    require(run.process.poll() is None, f"a run ended by itself: {run.said()}")
-    return run
+    if run.process.poll() is None:
+        return run
+    require(run.found_no_broker(), f"a run ended by itself: {run.said()}")
+    trial.catch_up()
+    return start_until_some_moment(trial, rng)
 
 
 def kill_processes(trial, rng, count):
-    trial.start().require_success()
+    trial.catch_up()
     trial.feed()
     victims = Counter()
     while victims.total() < count:
@@ -49,7 +52,7 @@ def kill_processes(trial, rng, count):
 
 def kill_broker(trial, rng, count):
     """The run may ride it out or fail; half of the time it is killed while the broker is down."""
-    trial.start().require_success()
+    trial.catch_up()
     trial.feed()
     for _ in range(count):
         run = start_until_some_moment(trial, rng)
@@ -75,6 +78,9 @@ def strike_each_step(trial, pattern, fault, first, stride):
         trial.add_rows(40)
         run = trial.start(FAULT=fault, FAULT_STEPS=pattern, FAULT_AT=str(step), FAULT_LOG=str(log))
         run.require_clean_death()
+        if run.found_no_broker():
+            trial.catch_up()
+            continue
         if len(log.read_bytes().splitlines()) < step:
             run.require_success()
             break

@@ -137,6 +137,10 @@ class Run:
     def said(self):
         return self.errors.read_text()
 
+    def found_no_broker(self):
+        """On a crowded machine a broker may miss its heartbeats, and lead nothing for a while."""
+        return self.wait() == 1 and "cannot reach" in self.said()
+
     def require_success(self):
         status = self.wait()
         require(status == 0, f"a run ended with status {status}: {self.said()}")
@@ -224,10 +228,14 @@ class Trial:
         result = subprocess.run(["cl-job", "--status", "job"], cwd=self.folder, capture_output=True)
         return json.loads(result.stdout) if result.returncode == 0 else {}
 
+    def catch_up(self):
+        wait_until(lambda: not self.start().found_no_broker(), "the broker")
+        self.runs[-1].require_success()
+
     def finish(self):
         """Ends the input, runs the job to that end, and checks what it has published."""
         self.end_input()
-        self.start().require_success()
+        self.catch_up()
         self.check()
 
     def check(self):

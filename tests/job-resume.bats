@@ -1,0 +1,39 @@
+#!/usr/bin/env bats
+# A job's saved state changes no output, whichever step or release it was saved at.
+
+load helpers
+
+@test "cutting the input into runs after any step changes no output" {
+    local cases=$((30 * ${CL_TEST_EFFORT:-1}))
+    # It makes thousands of checkpoints, and a disk would only slow them.
+    TMPDIR=/dev/shm try python3 -B "$ROOT/tests/property/resume.py" --seed "${CL_TEST_SEED:-1}" \
+        --cases "$cases"
+    assert_prints "$cases pipelines resume without a trace"
+}
+
+@test "the kept folders of every format open, and go on as a new job would" {
+    local kept pipeline
+    for kept in "$ROOT"/tests/job-format/format-*/*; do
+        echo "$kept"
+        cd "$(mktemp -d -p "$BATS_TEST_TMPDIR")"
+        cp -r "$kept" job
+        pipeline=$(<job/pipeline)
+        "$ROOT/tests/job-format/input" 1 40
+        cl-job new "$pipeline"
+        rm out
+        "$ROOT/tests/job-format/input" 41 80
+        cl-job new "$pipeline"
+        mv out expected
+        try cl-job job "$pipeline"
+        assert_prints
+        has_lines out 1
+        diff expected out
+    done
+}
+
+@test "a folder of a later format is refused" {
+    mkdir job
+    lines '{"format":2,"id":"0"}' '{"checksum":"2a105313c6f57787"}' >job/job.json
+    try cl-job job 'cl-read in'
+    assert_exit 1 "cl-job: $PWD/job has format 2, which needs a later clpipe"
+}
