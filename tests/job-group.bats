@@ -153,6 +153,28 @@ table() {
     assert_equal "$(status_of 'partitions[2].owner')" null
 }
 
+@test "a member that is paused while it appends rejects holds up no other, and repeats none" {
+    local pipeline="cl-read -t $IN -X session.timeout.ms=6000 --rejects bad | cl-write -t $OUT"
+    begin 1
+    lines first '{"n":1}' | produce "$IN"
+    fault pause 'cl-job write bad' 1
+    start "${FAULTY[@]}" cl-job --group "$IN" --interval 200ms job "$pipeline"
+    local sleeper
+    sleeper=$(runner)
+    wait_until is_in_state "$sleeper" T
+    lines second '{"n":2}' | produce "$IN"
+    start cl-job --group "$IN" --interval 200ms job "$pipeline"
+    wait_until has_messages "$OUT" 2
+    kill -CONT "$sleeper"
+    wait_until has_lines bad 2
+    kill "$sleeper"
+    wait "$sleeper"
+    stop
+    cl-job --group "$IN" job "${pipeline/-X/-e -X}"
+    assert_equal "$(cl-filter -s record bad)" "$(lines '{"record":"first"}' '{"record":"second"}')"
+    assert_equal "$(consume "$OUT" | sort)" "$(numbered 1 2)"
+}
+
 @test "a bad record stops the member, and is named once" {
     begin 2
     echo oops | produce "$IN" -p 1

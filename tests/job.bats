@@ -262,6 +262,17 @@ assert_goes_on() {
     done
 }
 
+@test "a change that --every holds back outlives a kill, and is printed at the end of a run" {
+    local rest="cl-agg -s 'count(*) as n' --every 1h | cl-dedup | cl-write -o out"
+    numbered 1 3 >in
+    start cl-job --interval 20ms job "cl-read -f in | $rest"
+    wait_until has_status 'files[1].offset' 24
+    stop KILL
+    job "cl-read in | $rest"
+    assert_prints
+    assert_file out '{"n":3}'
+}
+
 @test "the stages die with the runner, foreign ones too" {
     begin
     start cl-job --interval 20ms job "cl-read -f in | { sleep 600 & cat; } | $COUNT | cl-write -o out"

@@ -209,17 +209,25 @@ bool folder_set_current(const char *folder, const cJSON *checkpoint, struct erro
     return is_saved;
 }
 
-static bool is_snapshot_of(const cJSON *checkpoint, const char *file)
+/* A spool's note counts as the spool does. */
+static bool is_listed(const cJSON *entries, const char *file)
+{
+    const cJSON *entry;
+    cJSON_ArrayForEach (entry, entries) {
+        if (text_starts_with(text_of(file), text_of(document_string(entry, "file"))))
+            return true;
+    }
+    return false;
+}
+
+static bool is_part_of(const cJSON *checkpoint, const char *file)
 {
     const cJSON *stage;
     cJSON_ArrayForEach (stage, document_member(checkpoint, "stages")) {
-        const cJSON *snapshot;
-        cJSON_ArrayForEach (snapshot, document_member(stage, "state")) {
-            if (strcmp(document_string(snapshot, "file"), file) == 0)
-                return true;
-        }
+        if (is_listed(document_member(stage, "state"), file))
+            return true;
     }
-    return false;
+    return is_listed(document_member(checkpoint, "spools"), file);
 }
 
 /* Later attempts are left alone, so a process that was paused and replaced can do no harm here. */
@@ -232,7 +240,7 @@ void folder_sweep(const char *folder, const cJSON *checkpoint)
         bool is_older = parse_name(entry->d_name, &name) &&
                         (name.attempt < kept.attempt || (name.attempt == kept.attempt &&
                                                          name.number && name.number < kept.number));
-        if ((is_older && !is_snapshot_of(checkpoint, entry->d_name)) ||
+        if ((is_older && !is_part_of(checkpoint, entry->d_name)) ||
             file_is_draft_of(entry->d_name, current_name))
             unlinkat(dirfd(listing), entry->d_name, 0);
     }

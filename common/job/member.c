@@ -120,7 +120,9 @@ static void end_run(struct share *share)
 static bool judge_run(struct share *share, enum tenure tenure, struct error *error)
 {
     const struct run *run = share->run;
-    share->is_finished = !run->has_failed && !run->wants_to_stop;
+    share->is_finished = !run->has_failed && !run->wants_to_stop &&
+                         !publish_is_pending(share->folder, run->checkpoint);
+    share->next_try_ms = clock_steady_ms() + RETRY_PAUSE_MS;
     if (!run->has_failed || tenure != TENURE_HELD)
         return true;
     *error = run->error;
@@ -129,7 +131,6 @@ static bool judge_run(struct share *share, enum tenure tenure, struct error *err
         job_is_asked_to_stop())
         return false;
     log_line("%s; trying again", error->text);
-    share->next_try_ms = clock_steady_ms() + RETRY_PAUSE_MS;
     return true;
 }
 

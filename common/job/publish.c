@@ -2,12 +2,18 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
+
+enum {
+    LOCK_PAUSE_MS = 5
+};
 
 /* A spool's note stands beside it, and says where in the target its append began. */
 struct delivery {
@@ -15,6 +21,7 @@ struct delivery {
     char *note_path;
     const char *target;
     struct text content;
+    int64_t deadline_ms; /* for the target's lock */
 };
 
 static bool exists(const char *path)
@@ -75,25 +82,39 @@ static bool remove_spool(const struct delivery *delivery, struct error *error)
     return delivery->content.size == 0 || file_sync_parent(delivery->spool_path, error);
 }
 
+/* It fails with EWOULDBLOCK at the deadline. */
+static bool lock(int fd, int64_t deadline_ms)
+{
+    while (flock(fd, LOCK_EX | LOCK_NB) != 0) {
+        if (errno != EWOULDBLOCK || clock_steady_ms() >= deadline_ms)
+            return false;
+        poll(NULL, 0, LOCK_PAUSE_MS);
+    }
+    return true;
+}
+
 /* The lock keeps out other members of a group, one of which may be publishing this very spool. */
 static bool append(const struct delivery *delivery, struct error *error)
 {
     int fd = open(delivery->target, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-    bool is_done = (fd >= 0 && (delivery->content.size == 0 || flock(fd, LOCK_EX) == 0)) ||
-                   error_set_system(error, "cannot write %s", delivery->target);
-    if (is_done && exists(delivery->spool_path))
-        is_done = (delivery->content.size == 0 || append_rest(delivery, fd, error)) &&
+    bool goes_on = true;
+    if (fd < 0 || (delivery->content.size && !lock(fd, delivery->deadline_ms)))
+        goes_on =
+            errno == EWOULDBLOCK || error_set_system(error, "cannot write %s", delivery->target);
+    else if (exists(delivery->spool_path))
+        goes_on = (delivery->content.size == 0 || append_rest(delivery, fd, error)) &&
                   remove_spool(delivery, error);
     if (fd >= 0)
         close(fd);
-    return is_done;
+    return goes_on;
 }
 
 static bool deliver(struct delivery *delivery, const cJSON *spool, bool is_first_output,
                     struct error *error)
 {
-    if (!file_map(delivery->spool_path, &delivery->content, error))
-        return false;
+    struct error failure;
+    if (!file_map(delivery->spool_path, &delivery->content, &failure))
+        return !exists(delivery->spool_path) || error_set(error, "%s", failure.text);
     bool is_done;
     if ((int64_t)delivery->content.size != document_integer(spool, "size"))
         is_done = error_set(error, "%s is damaged: its size is wrong", delivery->spool_path);
@@ -106,19 +127,21 @@ static bool deliver(struct delivery *delivery, const cJSON *spool, bool is_first
     return is_done;
 }
 
-bool publish_spools(const char *folder, const cJSON *checkpoint, struct error *error)
+bool publish_spools(const char *folder, const cJSON *checkpoint, int64_t wait_ms,
+                    struct error *error)
 {
+    int64_t deadline_ms = wait_ms == PUBLISH_WAIT_FOREVER ? INT64_MAX : clock_steady_ms() + wait_ms;
     const cJSON *spool;
     cJSON_ArrayForEach (spool, document_member(checkpoint, "spools")) {
         struct delivery delivery = {
             .spool_path = memory_format("%s/%s", folder, document_string(spool, "file")),
             .target = document_string(spool, "target"),
+            .deadline_ms = deadline_ms,
         };
         delivery.note_path = memory_format("%s-note", delivery.spool_path);
         bool is_done =
-            !exists(delivery.spool_path) ||
             deliver(&delivery, spool, document_flag(checkpoint, "is_first_output"), error);
-        if (is_done)
+        if (!exists(delivery.spool_path))
             unlink(delivery.note_path);
         free(delivery.note_path);
         free(delivery.spool_path);
@@ -128,14 +151,23 @@ bool publish_spools(const char *folder, const cJSON *checkpoint, struct error *e
     return true;
 }
 
-bool publish_is_pending(const char *folder, const cJSON *checkpoint)
+cJSON *publish_list_pending(const char *folder, const cJSON *checkpoint)
 {
-    bool is_pending = false;
+    cJSON *pending = cJSON_CreateArray();
     const cJSON *spool;
     cJSON_ArrayForEach (spool, document_member(checkpoint, "spools")) {
         char *path = memory_format("%s/%s", folder, document_string(spool, "file"));
-        is_pending |= exists(path);
+        if (exists(path))
+            cJSON_AddItemToArray(pending, cJSON_Duplicate(spool, true));
         free(path);
     }
+    return pending;
+}
+
+bool publish_is_pending(const char *folder, const cJSON *checkpoint)
+{
+    cJSON *pending = publish_list_pending(folder, checkpoint);
+    bool is_pending = pending->child != NULL;
+    cJSON_Delete(pending);
     return is_pending;
 }

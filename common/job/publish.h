@@ -7,7 +7,17 @@
 
 #include "json/document.h"
 
-/* Publishes those of the checkpoint's spools that are still in the folder, and removes them. */
-bool publish_spools(const char *folder, const cJSON *checkpoint, struct error *error);
+enum {
+    PUBLISH_WAIT_FOREVER = -1
+};
 
+/*
+ * Publishes those of the checkpoint's spools that are still in the folder, and removes them. One
+ * whose file another process keeps locked for `wait_ms` is left pending.
+ */
+bool publish_spools(const char *folder, const cJSON *checkpoint, int64_t wait_ms,
+                    struct error *error);
+
+/* Gives an array of the spools that are pending. The checkpoint may be NULL. */
+cJSON *publish_list_pending(const char *folder, const cJSON *checkpoint);
 bool publish_is_pending(const char *folder, const cJSON *checkpoint);

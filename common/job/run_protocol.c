@@ -9,6 +9,7 @@
 #include "job/run.h"
 
 enum {
+    LAST_PUBLISHING_WAIT_MS = 1000,
     TRANSACTION_SLACK_MS = 60 * 1000,
     LONGEST_TRANSACTION_MS = 15 * 60 * 1000, /* the most that a broker allows by default */
 };
@@ -60,11 +61,19 @@ static void send_restore(struct run *run, struct member *member)
     link_send(&member->link, message);
 }
 
+/* A member of a group may be paused with the lock of a shared file, and must not stall the rest. */
+static int64_t publishing_wait_ms(const struct run *run)
+{
+    if (run->plan.partition == RUN_ALL_PARTITIONS)
+        return PUBLISH_WAIT_FOREVER;
+    return run->members[0]->has_saved_last ? LAST_PUBLISHING_WAIT_MS : 0;
+}
+
 /* What a commit leaves to do. It is done again on the next start, in case it was cut short. */
 static bool settle(struct run *run)
 {
     const char *folder = run->plan.folder;
-    if (!publish_spools(folder, run->checkpoint, &run->error))
+    if (!publish_spools(folder, run->checkpoint, publishing_wait_ms(run), &run->error))
         return false;
     folder_sweep(folder, run->checkpoint);
     return true;
@@ -195,7 +204,8 @@ static cJSON *collect_reports(struct run *run)
     }
 
     cJSON *stages = cJSON_AddArrayToObject(checkpoint, "stages");
-    cJSON *spools = cJSON_AddArrayToObject(checkpoint, "spools");
+    cJSON *spools = publish_list_pending(run->plan.folder, run->checkpoint);
+    cJSON_AddItemToObject(checkpoint, "spools", spools);
     for (size_t i = 0; i < run->member_count; i++) {
         struct member *member = run->members[i];
         document_copy_member(checks_add_query(stages, member->hello), member->report, "state");
@@ -217,7 +227,7 @@ static bool finish_commit(struct run *run)
     run->pending = NULL;
     if (run->plan.kind == RUN_ONCE) {
         run->phase = RUN_ENDING;
-        return publish_spools(run->plan.folder, run->checkpoint, &run->error);
+        return publish_spools(run->plan.folder, run->checkpoint, PUBLISH_WAIT_FOREVER, &run->error);
     }
     /* Without a transaction, this is the commit. */
     if (!folder_set_current(run->plan.folder, run->checkpoint, &run->error) || !settle(run))
