@@ -1,5 +1,6 @@
 #include "format/meta.h"
 
+#include "base/utf8.h"
 #include "value/nested.h"
 
 /* Which of the added fields this is, or META_COUNT. */
@@ -35,6 +36,16 @@ static struct value value_or_null(enum value_type type, struct text text)
     return text.data ? value_of_text(type, text) : value_null();
 }
 
+/* A key or a file's name may be any bytes, while a string value must be UTF-8. */
+static struct value string_or_null(struct text bytes, struct workspace *workspace)
+{
+    if (bytes.size == 0 || utf8_valid_size(bytes) == bytes.size)
+        return value_or_null(VALUE_STRING, bytes);
+    workspace->scratch.size = 0;
+    value_write_string(&workspace->scratch, bytes);
+    return nested_parse(arena_copy(&workspace->arena, buffer_text(&workspace->scratch)));
+}
+
 static const struct value *fill_slots(const struct meta *meta, const struct row *row,
                                       const struct value *added, struct arena *arena)
 {
@@ -56,13 +67,13 @@ struct row meta_add(const struct meta *meta, const struct row *row, struct works
     const struct message *message = row->message;
     bool has_time = message->timestamp_ms >= 0 && message->timestamp_ms <= INT64_MAX / 1000;
     const struct value values[META_COUNT] = {
-        value_of_text(VALUE_STRING, arena_copy(&workspace->arena, text_of(message->origin))),
+        string_or_null(arena_copy(&workspace->arena, text_of(message->origin)), workspace),
         message->partition == SOURCE_NO_PARTITION ? value_null()
                                                   : value_integer(message->partition),
         value_integer(message->position),
         has_time ? (struct value){.integer = message->timestamp_ms * 1000, .type = VALUE_INSTANT}
                  : value_null(),
-        value_or_null(VALUE_STRING, message->key),
+        string_or_null(message->key, workspace),
         value_or_null(VALUE_OBJECT, message->headers),
     };
     workspace->scratch.size = 0;

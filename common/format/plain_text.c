@@ -10,7 +10,10 @@ static bool decode(const struct decoder *decoder, const struct message *message,
     struct buffer *row = &workspace->scratch;
     row->size = 0;
     buffer_append(row, TEXT("{\"value\":"));
-    value_write(row, message->is_tombstone ? value_null() : value_of_text(VALUE_STRING, value));
+    if (message->is_tombstone)
+        value_write(row, value_null());
+    else
+        value_write_string(row, value);
     buffer_append_byte(row, '}');
     if (row->size > LINE_MAX_SIZE)
         return error_set(&workspace->error, "as JSON, the record is over the limit of 64 MiB");
