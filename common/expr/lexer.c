@@ -61,7 +61,7 @@ static const char *skip_blanks(const char *at)
         else if (is_no_break_space(at))
             at += strlen("\u00A0");
         else if (at[0] == '-' && at[1] == '-')
-            at = strchrnul(at, '\n');
+            at += strcspn(at, "\r\n");
         else if (at[0] == '/' && at[1] == '*' && strstr(at + 2, "*/"))
             at = strstr(at + 2, "*/") + 2;
         else

@@ -20,8 +20,9 @@ bool syntax_fail(const struct syntax *node, struct error *error, const char *for
     size_t line = 1;
     size_t column = 1;
     for (const char *at = node->whole; at < node->source.data; at++) {
-        line += *at == '\n';
-        column = *at == '\n' ? 1 : column + !utf8_is_continuation(*at);
+        bool ends_line = *at == '\n' || (*at == '\r' && at[1] != '\n');
+        line += ends_line;
+        column = ends_line ? 1 : column + !utf8_is_continuation(*at);
     }
     if (strchr(node->whole, '\n'))
         return error_set(error, "line %zu, column %zu: %s", line, column, cause.text);

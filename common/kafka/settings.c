@@ -200,6 +200,9 @@ static bool take_line(struct kafka_settings *settings, struct text line, struct 
                       struct error *error)
 {
     line = text_trim(line);
+    if (memchr(line.data, '\r', line.size))
+        return error_set(error,
+                         "lines end with a lone CR; convert them first, with tr '\\r' '\\n'");
     if (!assignment->size && (!line.size || line.data[0] == '#' || line.data[0] == '!'))
         return true;
     append_unescaped(assignment, line);
