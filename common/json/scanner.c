@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/utf8.h"
+#include "json/habits.h"
 #include "json/tokens.h"
 
 static const char too_deep[] = "nesting is deeper than the limit of 256";
@@ -294,6 +295,9 @@ static __attribute__((cold)) void explain(const struct scanner *scanner, const c
     else
         error_set(error, "invalid JSON at %s %zu: %s",
                   scanner->allows_newlines ? "character" : "column", column, scanner->problem);
+    const char *cause = habits_explain(start, at);
+    if (cause)
+        error_suffix(error, "; %s", cause);
 }
 
 /* Only a block that failed the check as a whole is looked at row by row. */
