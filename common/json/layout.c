@@ -5,7 +5,8 @@ enum {
     MAX_MEMBERS = 2048,
     MAX_NAME_SIZE = 256,
     MAX_BUCKET_LENGTH = 8,
-    MAX_SPELLINGS = 4
+    MAX_SPELLINGS = 4,
+    MAX_COMPARISONS = 200000
 };
 
 static void init_member(struct layout *layout, struct member *member)
@@ -83,10 +84,11 @@ void layout_release(struct layout *layout)
     buffer_release(&layout->decoded_name);
 }
 
-static void offer_as_hint(const struct member *seen)
+static void offer_as_hint(struct layout *layout, const struct member *seen)
 {
-    for (struct member *wanted = seen->parent->wanted_child; wanted;
-         wanted = wanted->wanted_sibling) {
+    for (struct member *wanted = seen->parent->wanted_child;
+         wanted && layout->comparison_count < MAX_COMPARISONS;
+         wanted = wanted->wanted_sibling, layout->comparison_count++) {
         size_t distance = wanted->was_seen ? SIZE_MAX : text_distance(wanted->name, seen->name);
         if (distance < wanted->nearest_distance) {
             wanted->nearest_distance = distance;
@@ -163,7 +165,7 @@ struct member *layout_learn(struct layout *layout, struct member *parent, struct
         return member;
     if (!member->was_seen) {
         member->was_seen = true;
-        offer_as_hint(member);
+        offer_as_hint(layout, member);
     }
     return find_spelling(layout, member, head);
 }

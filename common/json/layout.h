@@ -46,6 +46,7 @@ struct layout {
     struct value ignored;
     size_t slot_count;
     size_t member_count;
+    size_t comparison_count; /* of names, for hints */
     struct member *buckets[LAYOUT_BUCKETS];
     struct member *recent[LAYOUT_BUCKETS]; /* see layout_recent() */
     struct arena arena;

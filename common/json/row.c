@@ -2,6 +2,10 @@
 
 #include "value/nested.h"
 
+enum {
+    MOST_TO_LOOK_FOR = 32 /* past this many, one walk through the row is quicker */
+};
+
 struct text row_label(struct arena *arena, struct text name)
 {
     struct buffer label = {0};
@@ -44,9 +48,12 @@ static bool may_have(struct text row, const struct row_field *field)
     return false;
 }
 
-static bool is_named(struct value name, const struct row_field *field, struct arena *arena)
+struct members row_fields_by_name(const struct row_field *fields, size_t count, struct arena *arena)
 {
-    return text_equal(value_string(name, arena), field->name);
+    struct named_value *items = arena_alloc(arena, count * sizeof *items);
+    for (size_t i = 0; i < count; i++)
+        items[i].name = fields[i].name;
+    return (struct members){.items = items, .count = count, .arena = arena};
 }
 
 static void write_replacing(struct buffer *out, struct text row, const struct row_field *fields,
@@ -54,20 +61,20 @@ static void write_replacing(struct buffer *out, struct text row, const struct ro
 {
     struct arena arena = {0};
     bool *is_set = arena_new(&arena, count * sizeof *is_set);
+    struct members by_name = row_fields_by_name(fields, count, &arena);
     const char *copied = row.data;
     struct nested_cursor cursor = nested_open(row.data);
     struct value name;
     struct value old;
     while (nested_next_member(&cursor, &name, &old)) {
-        for (size_t i = 0; i < count; i++) {
-            if (!is_named(name, &fields[i], &arena))
-                continue;
-            buffer_append(out, text_between(copied, cursor.at - nested_json(old).size));
-            value_write(out, values[i]);
-            copied = cursor.at;
-            is_set[i] = true;
-            break;
-        }
+        const struct named_value *found = members_find(&by_name, value_string(name, &arena));
+        if (!found)
+            continue;
+        size_t i = (size_t)(found - by_name.items);
+        buffer_append(out, text_between(copied, cursor.at - nested_json(old).size));
+        value_write(out, values[i]);
+        copied = cursor.at;
+        is_set[i] = true;
     }
     buffer_append(out, text_between(copied, text_end(row) - 1));
     for (size_t i = 0; i < count; i++) {
@@ -97,7 +104,7 @@ void row_write_adding(struct buffer *out, struct text row, const struct row_fiel
 void row_write_with(struct buffer *out, struct text row, const struct row_field *fields,
                     const struct value *values, size_t count)
 {
-    bool may_replace = false;
+    bool may_replace = count > MOST_TO_LOOK_FOR && memchr(row.data, '"', row.size);
     for (size_t i = 0; i < count && !may_replace; i++)
         may_replace = may_have(row, &fields[i]);
     (may_replace ? write_replacing : row_write_adding)(out, row, fields, values, count);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "value/decimal.h"
+#include "json/members.h"
 
 enum {
     ROW_SHORT_SIZE = 32,
@@ -76,6 +77,10 @@ struct row_field {
 };
 
 struct row_field row_field_named(struct arena *arena, struct text name);
+
+/* Just their names, in the same order, for members_find(). */
+struct members row_fields_by_name(const struct row_field *fields, size_t count,
+                                  struct arena *arena);
 
 /*
  * Appends the padded, valid `row` with these fields set: in place where the row has the name

@@ -32,23 +32,15 @@ bool projection_compile(struct projection *projection, const char *list, struct 
     return true;
 }
 
-static bool is_listed(const struct projection *projection, struct text name)
-{
-    for (size_t i = 0; i < projection->count; i++) {
-        if (text_equal(projection->fields[i].name, name))
-            return true;
-    }
-    return false;
-}
-
 static void write_unlisted_members(const struct projection *projection, struct text row,
                                    struct arena *arena, struct buffer *out)
 {
+    struct members listed = row_fields_by_name(projection->fields, projection->count, arena);
     struct nested_cursor cursor = nested_open(row.data);
     struct value name;
     struct value value;
     while (nested_next_member(&cursor, &name, &value)) {
-        if (is_listed(projection, value_string(name, arena)))
+        if (members_find(&listed, value_string(name, arena)))
             continue;
         buffer_append_byte(out, ',');
         buffer_append(out, text_between(nested_json(name).data, cursor.at));
