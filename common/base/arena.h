@@ -24,6 +24,13 @@ const char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LI
 /* Returns `array` with room for one item after its `count`. It must only ever grow this way. */
 void *arena_grow_array(struct arena *arena, void *array, size_t count, size_t item_size);
 
+/* About how much of the newest block is taken. All the older ones together are no larger than it.
+ */
+static inline size_t arena_recent_size(const struct arena *arena)
+{
+    return (uintptr_t)arena->next - (uintptr_t)arena->blocks;
+}
+
 /* Not zeroed; aligned for pointers and 64-bit numbers. */
 static inline void *arena_alloc(struct arena *arena, size_t size)
 {

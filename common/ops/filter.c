@@ -91,9 +91,11 @@ static NEVER_INLINE bool write_unnested(const struct filter *filter, const struc
     struct nested_cursor cursor = nested_open(array.text);
     struct value element;
     while (nested_next_element(&cursor, &element)) {
+        struct arena mark = *eval.arena;
         supply_element(filter, element, slots, eval.arena);
         if (!write_element(filter, row->text, element, &eval, workspace))
             return false;
+        arena_rewind(eval.arena, mark);
         if (workspace->printed.size - start > MOST_UNNESTED_SIZE)
             return error_set(eval.error, "the record unnests to more than the limit of 256 MiB; "
                                          "use -s to leave the array itself out");

@@ -105,6 +105,7 @@ INLINE_ALL_CALLS void groups_print_facts(struct groups *groups, const uint32_t *
     for (size_t i = 0; i < count; i++) {
         const struct step fact = {.new_row = steps[i].new_row, .is_fact = true};
         groups_update(groups, ids[i], &fact, (struct span){0}, &groups->ignored_error);
+        output_spill(groups->plan->op->output);
     }
 }
 

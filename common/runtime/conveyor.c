@@ -85,15 +85,21 @@ static void fill_and_prepare(struct conveyor *conveyor, struct batch_worker *wor
     conveyor->prepared[number % MOST_BATCHES] = batch;
 }
 
-static void apply_next(struct conveyor *conveyor)
+static void apply_next(struct conveyor *conveyor, struct batch_worker *worker)
 {
+    const struct conveyor_plan *plan = conveyor->plan;
     struct batch **place = &conveyor->prepared[conveyor->next_to_apply % MOST_BATCHES];
     struct batch *batch = *place;
     *place = NULL;
     conveyor->is_applying = true;
     pthread_mutex_unlock(&conveyor->lock);
 
-    bool goes_on = conveyor->plan->apply(conveyor->plan->context, batch);
+    bool goes_on = plan->apply(plan->context, batch);
+    while (goes_on && batch->is_paused) {
+        batch_resume(batch, worker);
+        plan->inspect(plan->context, worker);
+        goes_on = plan->apply(plan->context, batch);
+    }
 
     pthread_mutex_lock(&conveyor->lock);
     conveyor->is_applying = false;
@@ -116,7 +122,7 @@ static void *work(void *context)
     pthread_mutex_lock(&conveyor->lock);
     while (!conveyor->is_stopped) {
         if (can_apply(conveyor))
-            apply_next(conveyor);
+            apply_next(conveyor, &worker);
         else if (can_fill(conveyor))
             fill_and_prepare(conveyor, &worker);
         else

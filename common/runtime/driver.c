@@ -145,6 +145,15 @@ static void watch_fields(struct driver *driver)
         field_watch_report(&driver->field_watch, false);
 }
 
+static bool apply_records(struct driver *driver, struct batch *batch)
+{
+    struct op *op = driver->op;
+    driver->is_stopped = !stepper_apply(&driver->stepper, batch) ||
+                         (op->tick && !op->tick(op, &driver->error)) ||
+                         !stepper_flush(&driver->stepper);
+    return !driver->is_stopped;
+}
+
 static bool apply(void *context, struct batch *batch)
 {
     struct driver *driver = context;
@@ -152,8 +161,10 @@ static bool apply(void *context, struct batch *batch)
     if (batch->chunk.starts_origin)
         driver->next_line = 1;
     batch->first_line = driver->next_line;
-    driver->next_line += batch->position;
     driver->stats.records += batch->row_count;
+    if (batch->is_paused)
+        return apply_records(driver, batch);
+    driver->next_line += batch->position;
     driver->stats.bytes += batch->chunk.text.size;
     if (driver->tool->shows_progress)
         stats_show_progress(&driver->stats, is_heavy(driver, batch));
@@ -163,8 +174,7 @@ static bool apply(void *context, struct batch *batch)
 
     struct checkpoint_place place = batch->chunk.place;
     batch->chunk.place.position = NULL;
-    bool goes_on = stepper_apply(&driver->stepper, batch) &&
-                   (!op->tick || op->tick(op, &driver->error)) && stepper_flush(&driver->stepper) &&
+    bool goes_on = apply_records(driver, batch) &&
                    (!driver->job || job_stage_after_batch(driver->job, is_empty, place));
     cJSON_Delete(place.position);
     if (goes_on)

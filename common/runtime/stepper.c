@@ -42,6 +42,7 @@ static bool apply_gathered(struct stepper *stepper)
         enum verdict verdict = op->apply(op, step, stepper->error);
         if (UNLIKELY(verdict != VERDICT_APPLIED) && !salvage(stepper, *step, verdict))
             return false;
+        output_spill(op->output);
     }
     output_spill(op->output);
     return true;
@@ -164,7 +165,7 @@ static bool take_records(struct stepper *stepper, const struct batch *batch)
 bool stepper_apply(struct stepper *stepper, struct batch *batch)
 {
     stepper->batch = batch;
-    bool goes_on = take_records(stepper, batch);
+    bool goes_on = take_records(stepper, batch) && (!batch->is_paused || stepper_finish(stepper));
     if (stepper->waiting && batch_has(batch, stepper->waiting)) {
         struct batch spent = stepper->kept;
         stepper->kept = *batch;

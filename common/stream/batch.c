@@ -4,6 +4,10 @@
 
 #include "value/nested.h"
 
+enum {
+    PAUSE_SIZE = 8 << 20
+};
+
 void batch_worker_init(struct batch_worker *worker, const struct preparer *preparer,
                        const struct decoder *decoder)
 {
@@ -21,6 +25,17 @@ void batch_worker_release(struct batch_worker *worker)
     scanner_free(worker->envelopes);
 }
 
+static void drop_records(struct batch *batch)
+{
+    arena_reset(&batch->workspace.arena);
+    batch->workspace.printed.size = 0;
+    batch->records.size = 0;
+    batch->row_count = 0;
+    batch->printed_size = 0;
+    batch->ends_with_printed = false;
+    batch->is_paused = false;
+}
+
 void batch_reset(struct batch *batch)
 {
     batch->chunk.text.size = 0;
@@ -28,13 +43,9 @@ void batch_reset(struct batch *batch)
     batch->chunk.news.size = 0;
     batch->chunk.starts_origin = false;
     arena_reset(&batch->chunk.arena);
-    arena_reset(&batch->workspace.arena);
-    batch->workspace.printed.size = 0;
-    batch->records.size = 0;
-    batch->row_count = 0;
     batch->position = 0;
-    batch->printed_size = 0;
-    batch->ends_with_printed = false;
+    batch->progress = 0;
+    drop_records(batch);
 }
 
 void batch_release(struct batch *batch)
@@ -156,13 +167,40 @@ static NEVER_INLINE const char *finish_odd_line(struct batch *batch, struct row 
     return newline;
 }
 
+static inline bool is_large(const struct batch *batch)
+{
+    size_t computed_size = arena_recent_size(&batch->workspace.arena) + batch->printed_size;
+    return batch->records.size + computed_size > PAUSE_SIZE;
+}
+
+/* Whether a +U that came next could be the second half of a pair. */
+static bool may_end_inside_pair(const struct batch *batch)
+{
+    if (batch->records.size == 0)
+        return true;
+    const struct record *last =
+        (const void *)(batch->records.data + batch->records.size - batch->record_size);
+    return last->kind == LINE_UPDATE_OLD || last->kind == LINE_CONTROL;
+}
+
+static NEVER_INLINE bool pause_before_line(struct batch *batch, const char *line)
+{
+    batch->progress = (size_t)(line - batch->chunk.text.data);
+    batch->is_paused =
+        !may_end_inside_pair(batch) || (*line == '-' && line_classify(&line) == LINE_UPDATE_OLD);
+    return batch->is_paused;
+}
+
 static NEVER_INLINE void prepare_lines(struct batch *batch, struct batch_worker *worker)
 {
     struct scanner *scanner = worker->rows;
     const struct preparer *preparer = worker->preparer;
     struct row row = {.fields = scanner_values(scanner)};
-    const char *at = batch->chunk.text.data;
-    for (const char *end = at + batch->chunk.text.size; at < end; at++, batch->position++) {
+    const char *end = text_end(buffer_text(&batch->chunk.text));
+    for (const char *at = batch->chunk.text.data + batch->progress; at < end;
+         at++, batch->position++) {
+        if (UNLIKELY(is_large(batch)) && pause_before_line(batch, at))
+            return;
         row.kind = *at == '{' ? LINE_FACT : line_classify(&at);
         row.text.data = at;
         at = row.kind < LINE_CONTROL ? scanner_scan_line(scanner, at, &batch->workspace.error)
@@ -240,6 +278,10 @@ static void drop_since(struct batch *batch, size_t records_size, size_t printed_
 static void prepare_messages(struct batch *batch, struct batch_worker *worker, size_t count)
 {
     for (; batch->position < count; batch->position++) {
+        if (UNLIKELY(is_large(batch)) && !may_end_inside_pair(batch)) {
+            batch->is_paused = true;
+            return;
+        }
         const struct message *message = chunk_message(&batch->chunk, batch->position);
         struct text value = {batch->chunk.text.data + message->start, message->size};
         size_t records_size = batch->records.size;
@@ -255,9 +297,11 @@ static void prepare_messages(struct batch *batch, struct batch_worker *worker, s
 
 static void prepare_messages_and_news(struct batch *batch, struct batch_worker *worker)
 {
-    for (size_t i = 0; i < chunk_news_count(&batch->chunk); i++) {
-        const struct partition_news *news = chunk_news(&batch->chunk, i);
+    for (; batch->progress < chunk_news_count(&batch->chunk); batch->progress++) {
+        const struct partition_news *news = chunk_news(&batch->chunk, batch->progress);
         prepare_messages(batch, worker, news->messages_before);
+        if (batch->is_paused)
+            return;
         add_record(batch, next_record(batch), RECORD_NEWS, LINE_CONTROL,
                    (struct text){(const char *)news, sizeof *news});
     }
@@ -283,6 +327,12 @@ void batch_prepare(struct batch *batch, struct batch_worker *worker)
         prepare_messages_and_news(batch, worker);
     else if (batch->chunk.text.size)
         prepare_lines(batch, worker);
+}
+
+void batch_resume(struct batch *batch, struct batch_worker *worker)
+{
+    drop_records(batch);
+    batch_prepare(batch, worker);
 }
 
 void batch_write_place(const struct batch *batch, const struct record *record, struct buffer *out)

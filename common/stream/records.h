@@ -42,6 +42,8 @@ struct batch {
     size_t row_count;
     uint32_t position; /* of the line or message in hand; in the end, how many there were */
     int64_t first_line;
+    bool is_paused;  /* the records are only a part; see batch_resume() */
+    size_t progress; /* the bytes of lines, or the pieces of news, that are done */
 
     struct batch_worker *worker;
     size_t printed_size; /* how much of the printed output the records account for */
@@ -53,6 +55,12 @@ void batch_release(struct batch *batch);
 
 /* Turns the chunk into records. */
 void batch_prepare(struct batch *batch, struct batch_worker *worker);
+
+/*
+ * Short rows can compute long text, so preparing pauses once the batch is large, and never inside a
+ * pair. When those records have been applied, this replaces them with the next.
+ */
+void batch_resume(struct batch *batch, struct batch_worker *worker);
 
 /* Appends `FILE:LINE` or `TOPIC[PARTITION]@OFFSET`. */
 void batch_write_place(const struct batch *batch, const struct record *record, struct buffer *out);
