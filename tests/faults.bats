@@ -9,7 +9,7 @@ load live
     given '{"v":2}' '' '{"v":3,}' '{"v":4}'
     try cl-filter -s v first in
     assert_output '{"v":1}' '{"v":2}' '!failed cl-filter'
-    assert_exit 1 'cl-filter: in:3: invalid JSON at column 8: expected a name in double quotes'
+    assert_exit 1 'cl-filter: in:3: invalid JSON at column 8: expected a name in double quotes; JSON allows no comma before a closing bracket'
 }
 
 @test "line numbers stay right across reads and threads" {
