@@ -1,14 +1,21 @@
 PREFIX ?= /usr/local
 # Packing pairs of words into vectors only slows the code that runs for each record.
 CFLAGS ?= -O2 -g -flto=auto -fno-tree-slp-vectorize
-BUILD ?= build/release
-BIN ?= bin
+# Not taken from the environment, where these names often mean something else.
+BUILD = build/release
+BIN = bin
+
+# scripts/upgrade-librdkafka writes this file, to set the two variables below.
+RDKAFKA_CHOICE = $(wildcard build/librdkafka.mk)
+RDKAFKA_CFLAGS = $(shell pkg-config --cflags rdkafka)
+RDKAFKA_LIBS = $(shell pkg-config --libs rdkafka)
+include $(RDKAFKA_CHOICE)
 
 LIBRARIES = libcjson libpcre2-8 gmp nettle
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
-INCLUDES := -D_GNU_SOURCE -Icommon $(shell pkg-config --cflags $(LIBRARIES) libxxhash rdkafka)
+INCLUDES := -D_GNU_SOURCE -Icommon $(shell pkg-config --cflags $(LIBRARIES) libxxhash) $(RDKAFKA_CFLAGS)
 # --as-needed keeps librdkafka, and its start-up time, out of the tools that do not call it.
-LINK := -pthread -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES) rdkafka) -lm
+LINK := -pthread -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) $(RDKAFKA_LIBS) -lm
 FLAGS = -std=c11 $(WARNINGS) $(INCLUDES) $(CPPFLAGS)
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
 
@@ -16,11 +23,15 @@ TOOLS = $(patsubst src/%.c,$(BIN)/%,$(wildcard src/*.c))
 HELPERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*.c scripts/*.c))
 OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard common/*/*.c))
 ARCHIVE = $(BUILD)/libclpipe.a
+BASH_COMPLETIONS = $(TOOLS:$(BIN)/%=$(BUILD)/bash/%)
+ZSH_COMPLETIONS = $(TOOLS:$(BIN)/%=$(BUILD)/zsh/_%)
+SHARE = $(DESTDIR)$(PREFIX)/share
 
-.PHONY: all helpers sanitize test install clean print-flags
+.PHONY: all helpers sanitize test install uninstall deb clean print-flags
 .SECONDARY:
+.DELETE_ON_ERROR:
 
-all: $(TOOLS)
+all: $(TOOLS) $(BASH_COMPLETIONS) $(ZSH_COMPLETIONS)
 
 helpers: $(HELPERS) $(BUILD)/tests/faults.so
 
@@ -32,8 +43,23 @@ test: all helpers
 
 install: all
 	install -D -t '$(DESTDIR)$(PREFIX)/bin' $(TOOLS)
-	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/share/man/man1' man/*.1
-	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/share/man/man7' man/*.7
+	install -D -m 644 -t '$(SHARE)/man/man1' man/*.1
+	install -D -m 644 -t '$(SHARE)/man/man7' man/*.7
+	install -D -m 644 -t '$(SHARE)/bash-completion/completions' $(BASH_COMPLETIONS)
+	install -D -m 644 -t '$(SHARE)/zsh/site-functions' $(ZSH_COMPLETIONS)
+
+uninstall:
+	rm -f $(TOOLS:$(BIN)/%='$(DESTDIR)$(PREFIX)/bin/%') \
+		$(patsubst man/%,'$(SHARE)/man/man1/%',$(wildcard man/*.1)) \
+		$(patsubst man/%,'$(SHARE)/man/man7/%',$(wildcard man/*.7)) \
+		$(BASH_COMPLETIONS:$(BUILD)/bash/%='$(SHARE)/bash-completion/completions/%') \
+		$(ZSH_COMPLETIONS:$(BUILD)/zsh/%='$(SHARE)/zsh/site-functions/%')
+
+deb:
+	$(if $(RDKAFKA_CHOICE),$(error a package needs the system's librdkafka: run make clean first))
+	rm -rf $(BUILD)/deb
+	$(MAKE) install DESTDIR=$(BUILD)/deb/debian/clpipe PREFIX=/usr
+	scripts/pack-deb $(BUILD)/deb build
 
 clean:
 	rm -rf bin build
@@ -44,6 +70,8 @@ print-flags:
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(filter $(BUILD)/common/kafka/%,$(OBJECTS)) $(HELPERS:=.o): $(RDKAFKA_CHOICE)
 
 # Quick append, since files in different folders may share a name.
 $(ARCHIVE): $(OBJECTS)
@@ -56,6 +84,14 @@ $(BIN)/%: $(BUILD)/src/%.o $(ARCHIVE)
 
 $(HELPERS): %: %.o $(ARCHIVE)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LINK)
+
+$(BUILD)/bash/%: $(BIN)/% scripts/completion.awk
+	@mkdir -p $(@D)
+	$< --help | awk -v shell=bash -f scripts/completion.awk >$@
+
+$(BUILD)/zsh/_%: $(BIN)/% scripts/completion.awk
+	@mkdir -p $(@D)
+	$< --help | awk -v shell=zsh -f scripts/completion.awk >$@
 
 # It is loaded into bash too, so it takes no sanitizer.
 $(BUILD)/tests/faults.so: tests/preload/faults.c

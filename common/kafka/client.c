@@ -36,7 +36,8 @@ static void note_error(rd_kafka_t *handle, int code, const char *reason, void *o
     if (code == RD_KAFKA_RESP_ERR__AUTHENTICATION && strncasecmp(mechanism, "SCRAM", 5) == 0 &&
         rd_kafka_version() < FIRST_VERSION_WITH_SOUND_SCRAM)
         error_suffix(&client->last_error,
-                     "; SCRAM with Kafka 4 needs librdkafka 2.6.1, and this is %s",
+                     "; SCRAM with Kafka 4 needs librdkafka 2.6.1, and this is %s: "
+                     "rebuild clpipe with scripts/upgrade-librdkafka",
                      rd_kafka_version_str());
 }
 
