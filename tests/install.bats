@@ -10,9 +10,9 @@ build() {
 
 # assert_runs_from PREFIX: a job and a query work with no other copy of the tools on PATH.
 assert_runs_from() {
-    "$1/bin/cl-gen" clicks -n 100 >clicks
+    "$1/bin/cl-gen" clicks -n 100 >in
     try env PATH=/usr/bin:/bin "$1/bin/cl-job" state \
-        "cl-read clicks | cl-agg -s 'count(*) as n' | cl-dedup | cl-write -o counts"
+        "cl-read in | cl-agg -s 'count(*) as n' | cl-dedup | cl-write -o counts"
     assert_prints
     assert_equal "$(tail -n 1 counts)" '{"n":100}'
     try env PATH=/usr/bin:/bin "$1/bin/cl-sql" --final \

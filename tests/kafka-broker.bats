@@ -73,19 +73,33 @@ ends_with() {
     assert_equal "$(consume "$IN")" "$(numbered 1 3)"
 }
 
-@test "TLS and a SASL login work, and a wrong password is not repeated" {
+has_sound_scram() {
+    [[ -f $ROOT/build/librdkafka.mk ]] || pkg-config --atleast-version 2.6.1 rdkafka
+}
+
+# add_scram_user NAME PASSWORD: with Kafka's own tool, from the jars that the broker runs.
+add_scram_user() {
+    local jars
+    jars=$(grep -zF '/*' "/proc/$(<"$BATS_FILE_TMPDIR/kafka/pid")/cmdline" | tr -d '\0')
+    java -cp "$jars" -XX:TieredStopAtLevel=1 kafka.admin.ConfigCommand --alter --user "$1" \
+        --bootstrap-server "$CL_BROKERS" --add-config "SCRAM-SHA-512=[password=$2]"
+}
+
+@test "TLS and SASL logins work, a wrong password is not repeated, and old SCRAM is explained" {
     local settings=$BATS_FILE_TMPDIR/kafka/server.properties
     openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 \
         -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out ca.pem 2>/dev/null
     cat key.pem ca.pem >"$BATS_FILE_TMPDIR/broker.pem"
+    add_scram_user app salted
     broker kill
     sed -i 's/PLAINTEXT:/SASL_SSL:/' "$settings"
     cat >>"$settings" <<END
 inter.broker.listener.name=SASL_SSL
 listener.security.protocol.map=SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT
-sasl.enabled.mechanisms=PLAIN
+sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-512
 sasl.mechanism.inter.broker.protocol=PLAIN
 listener.name.sasl_ssl.plain.sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required username="app" password="right" user_app="right";
+listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required;
 ssl.keystore.type=PEM
 ssl.keystore.location=$BATS_FILE_TMPDIR/broker.pem
 ssl.truststore.type=PEM
@@ -107,4 +121,14 @@ END
     assert_exit 1 "cl-read: cannot reach $CL_BROKERS: sasl_ssl://$CL_BROKERS/bootstrap: SASL authentication error: Authentication failed: Invalid username or password"
     run -1 cl-read -F login -t "$OUT"
     [[ $output == *'certificate verify failed'* ]]
+
+    local scram=(-F login -X ssl.ca.location=ca.pem -X sasl.mechanism=SCRAM-SHA-512
+        -X sasl.password=salted -t "$OUT")
+    try cl-read "${scram[@]}" -c 1
+    if has_sound_scram; then
+        assert_prints "$(head -n 1 events)"
+        numbered 1 1 | cl-write "${scram[@]}"
+    else
+        assert_exit 1 "cl-read: cannot reach $CL_BROKERS: sasl_ssl://$CL_BROKERS/bootstrap: SASL authentication error: Authentication failed during authentication due to invalid credentials with SASL mechanism SCRAM-SHA-512; SCRAM with Kafka 4 needs librdkafka 2.6.1, and this is $(pkg-config --modversion rdkafka): rebuild clpipe with scripts/upgrade-librdkafka"
+    fi
 }

@@ -5,18 +5,32 @@
 load helpers
 
 # Runs each "$ command" of the session on standard input, and prints the session anew. A command
-# goes on after a line that ends with a pipe.
+# goes on after a line that ends with a pipe or a backslash.
 replay() {
     local line command=
     while IFS= read -r line; do
         [[ $line == '$ '* || $command ]] || continue
         printf '%s\n' "$line"
-        command+=${line#'$ '}
-        if [[ $line != *'|' ]]; then
-            pipeline "$command" </dev/null || return
+        command+=${line#'$ '}$'\n'
+        if [[ $line != *[\|\\] ]]; then
+            pipeline "$command" </dev/null 2>&1 || echo "(exit status $?)"
             command=
         fi
     done
+}
+
+# blocks LANGUAGE PAGE: prints the page's blocks of code in that language.
+blocks() {
+    sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`/d; p}" "$ROOT/$2"
+}
+
+# The recipes name their topics, so they get a broker of their own.
+broker() {
+    CL_KAFKA_DIR=$BATS_TEST_TMPDIR/kafka "$ROOT/scripts/kafka" "$1"
+}
+
+teardown() {
+    broker stop
 }
 
 assert_session() {
@@ -34,19 +48,43 @@ assert_session() {
 }
 
 @test "the examples in the README print what they show" {
-    # shellcheck disable=SC2016 # Markdown's backticks
-    assert_session "$(sed -n '/^```console/,/^```$/{/^```/d; p}' "$ROOT/README.md")"
+    assert_session "$(blocks console README.md)"
 }
 
-@test "make install puts every tool and its page under PREFIX" {
-    make -s -C "$ROOT" install DESTDIR="$PWD" PREFIX=/opt
-    assert_equal "$(ls opt/bin)" "$(basename -s .c "$ROOT"/src/*.c)"
-    assert_equal "$(ls opt/share/man/man1)" "$(basename -a "$ROOT"/man/*.1)"
-    [[ -f opt/share/man/man7/clpipe.7 ]]
+@test "the job at the top of the README, and the cookbook's recipes, run on a real broker" {
+    CL_BROKERS=$(broker start)
+    export CL_BROKERS
+    assert_session "$(blocks console docs/cookbook.md)"
+
+    cl-gen orders -n 1 | cl-write -t orders
+    echo 'GET /d 200' >>access.log
+    try sh -e <(blocks crontab docs/cookbook.md | sed -E 's/^([^ ]+ +){5}//')
+    assert_prints
+    assert_equal "$(tail -n 1 totals.jsonl) $(<recent.jsonl)" '{"orders":1013} {"orders":13}'
+    assert_equal "$(cl-read -t access --from -1 -e)" '{"value":"GET /d 200"}'
+
+    cl-write -t clicks --create 1 clicks.jsonl
+    cl-write -t hot-items --create 1 /dev/null
+    try pipeline "$(blocks sh README.md |
+        sed -n "/^cl-read/,/cl-write/{s/localhost:9092/$CL_BROKERS/; s/-t clicks/& -e/; p}")"
+    assert_prints
+    try pipeline "cl-read -t hot-items --format upsert -e | cl-agg -s 'max(rank) as last' --final"
+    assert_prints '{"last":3}'
+}
+
+@test "the jq commands in the comparison give the rows of their counterparts" {
+    cl-gen orders -n 200 >in
+    local theirs ours count=0
+    while IFS=$'\t' read -r theirs ours; do
+        assert_equal "$(pipeline "$ours" <in | jq -c . | sort)" \
+            "$(pipeline "$theirs" <in | sort)"
+        ((++count))
+    done < <(sed -nE 's/\\\|/|/; s/^\| .(jq .*). \| .(cl-.*). \|$/\1\t\2/p' "$ROOT/docs/comparison.md")
+    assert_equal "$count" 4
 }
 
 @test "the demo runs its job through the embedded broker" {
-    try "$ROOT/scripts/demo"
+    MAKEFLAGS='' try "$ROOT/scripts/demo"
     assert_exit 0 Building
     assert_equal "$(grep '"rank"' <<<"$output")" "$(cl-gen clicks -n 100000 |
         cl-filter -w "behavior = 'buy'" | cl-agg -k category_id,item_id -s 'count(*) as n' --final |
