@@ -1,7 +1,7 @@
 /*
- * mock-broker: librdkafka's embedded Kafka cluster, for the demo. It prints its loopback address
- * and serves until its standard input closes. It makes topics on first use, with four partitions
- * that each keep their last 5 MiB.
+ * mock-broker TOPIC...: librdkafka's embedded Kafka cluster, for the demo. It prints its loopback
+ * address and serves until its standard input closes. Clients cannot make topics on it, so it
+ * starts with those named. Each partition keeps its last 5 MiB.
  */
 #include <stdbool.h>
 #include <stdio.h>
@@ -10,7 +10,11 @@
 #include <librdkafka/rdkafka.h>
 #include <librdkafka/rdkafka_mock.h>
 
-int main(void)
+enum {
+    PARTITIONS = 4
+};
+
+int main(int argc, char **argv)
 {
     char cause[512] = "cannot listen on loopback";
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
@@ -21,6 +25,9 @@ int main(void)
         fprintf(stderr, "mock-broker: %s\n", cause);
         return EXIT_FAILURE;
     }
+
+    for (int i = 1; i < argc; i++)
+        rd_kafka_mock_topic_create(cluster, argv[i], PARTITIONS, 1);
 
     bool is_announced = puts(rd_kafka_mock_cluster_bootstraps(cluster)) >= 0 && fflush(stdout) == 0;
     while (is_announced && getchar() != EOF)

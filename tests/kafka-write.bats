@@ -116,7 +116,7 @@ keyed() {
 
 @test "both tools work on the embedded broker" {
     mkfifo silence
-    background "$BUILD/scripts/mock-broker" 0<>silence >address
+    background "$BUILD/scripts/mock-broker" events 0<>silence >address
     wait_until has_lines address 1
     numbered 1 100 >in
     cl-write -b "$(<address)" -t events --create 4 -k n in
