@@ -32,7 +32,9 @@ static void tend_monitor(void *context)
 
 bool job_run_alone(const struct job_settings *settings, struct error *error)
 {
-    cJSON *identity = folder_settle_identity(settings->folder, cJSON_CreateObject(), error);
+    cJSON *proposal = cJSON_CreateObject();
+    cJSON *identity = folder_settle_identity(settings->folder, proposal, error);
+    cJSON_Delete(proposal);
     if (!identity)
         return false;
     bool is_done = !document_member(identity, "group") ||

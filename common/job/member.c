@@ -142,6 +142,7 @@ static bool tend_share(struct membership *member, int32_t partition, struct erro
     if (tenure == TENURE_NONE) {
         end_run(share);
         *share = (struct share){.folder = share->folder, .id = share->id};
+        return true;
     }
     if (!share->run && should_run && !share->is_finished && clock_steady_ms() >= share->next_try_ms)
         start_run(member, partition);
@@ -253,6 +254,7 @@ static bool settle_identity(struct membership *member, struct error *error)
     cJSON_ArrayForEach (stage, member->stages)
         checks_add_query(stages, stage);
     member->identity = folder_settle_identity(settings->folder, proposal, error);
+    cJSON_Delete(proposal);
     if (!member->identity)
         return false;
     const char *group = document_string(member->identity, "group");

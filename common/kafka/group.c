@@ -24,6 +24,7 @@ struct kafka_group {
 
     partition_list *held;
     partition_list *ending; /* NULL unless the group waits for us */
+    bool has_had_assignment;
     bool is_leaving;
     size_t offsets_under_way;
     bool has_warned;
@@ -64,6 +65,7 @@ static void rebalance(rd_kafka_t *handle, rd_kafka_resp_err_t code, partition_li
         rd_kafka_topic_partition_list_add(group->held, partitions->elems[i].topic,
                                           partitions->elems[i].partition);
     }
+    group->has_had_assignment = true;
     /* The pipelines do the reading. */
     drop_error(rd_kafka_incremental_assign(handle, partitions));
     rd_kafka_pause_partitions(handle, partitions);
@@ -165,7 +167,9 @@ void kafka_group_free(struct kafka_group *group)
     kafka_topic_release(&group->topic);
     if (has_joined && !group->client.troubled_since_ms)
         rd_kafka_consumer_close(group->client.handle);
-    kafka_client_release(&group->client);
+    /* librdkafka 2.0.2 aborts if a member is destroyed between joining and its first assignment. */
+    if (!has_joined || group->has_had_assignment)
+        kafka_client_release(&group->client);
     kafka_offsets_free(group->held);
     free(group->name);
     free(group);
