@@ -39,3 +39,12 @@ is_explained() {
     try cl-read -F settings -t clicks
     assert_exit 2 "cl-read: settings:1: lines end with a lone CR; convert them first, with tr '\\r' '\\n'"
 }
+
+@test "a date in a local spelling is refused with the way to read it" {
+    given '{"ts":"01/02/2020 14:46:00"}'
+    local way="to_timestamp(ts, 'dd/MM/yyyy HH:mm:ss')"
+    try cl-filter -s 'month(ts)' in
+    assert_equal "${status?} ${stderr##*, as in }" "1 $way"
+    try cl-filter -s "month($way) as month" in
+    assert_prints '{"month":2}'
+}

@@ -39,6 +39,9 @@ struct value temporal_from(struct value value, struct arena *arena, struct error
     if (is_bare_number(value))
         error_suffix(error, ": use to_timestamp_ltz(ts, 0) for seconds since 1970, or "
                             "to_timestamp_ltz(ts, 3) for milliseconds");
+    else if (value_is_string(value) && value.size && text_is_digit(value.text[0]))
+        error_suffix(error, ": write it as 2020-07-31 14:46:00, or give its pattern, as in "
+                            "to_timestamp(ts, 'dd/MM/yyyy HH:mm:ss')");
     return value_error();
 }
 
