@@ -131,3 +131,15 @@ wide_row() {
         assert_prints 1 1
     done
 }
+
+@test "a script with 100,000 columns, sums or views is refused at once" {
+    echo "SELECT $(joined '1 AS c%.0f' 100000)" >script
+    capped 400 'cl-sql --explain script'
+    assert_exit 2 'cl-sql: script: line 1, column 1: this is past the limit of 4096 columns'
+    echo "SELECT coalesce($(joined 'sum(n + %.0f)' 100000)) FROM (VALUES (1)) AS t (n)" >script
+    capped 400 'cl-sql --explain script'
+    assert_exit 2 'cl-sql: script: line 1, column 1: the query is past the limit of 8192 columns'
+    seq -f 'CREATE VIEW v%.0f AS SELECT 1;' 100000 >script
+    capped 400 'cl-sql --explain script'
+    assert_exit 2 'cl-sql: script: line 10001, column 13: this is past the limit of 10000 tables and views'
+}

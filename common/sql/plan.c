@@ -1,10 +1,15 @@
 #include "sql/plan.h"
 
+static void fail_too_wide(struct planner *planner)
+{
+    parser_fail(planner->parser, planner->at, "the query is past the limit of %d columns",
+                2 * SCRIPT_MAX_COLUMNS);
+}
+
 void columns_add(struct planner *planner, struct columns *columns, struct column column)
 {
     if (columns->count >= (size_t)2 * SCRIPT_MAX_COLUMNS) {
-        parser_fail(planner->parser, planner->at, "the query is past the limit of %d columns",
-                    2 * SCRIPT_MAX_COLUMNS);
+        fail_too_wide(planner);
         return;
     }
     columns->items =
@@ -96,7 +101,9 @@ struct sql_field *stage_add_field(struct planner *planner, struct sql_stage *sta
                                   const struct term *term)
 {
     term = term ? term_stored(planner->arena, term) : NULL;
-    for (size_t i = 0; term && i < fields->count; i++) {
+    if (fields->count >= (size_t)2 * SCRIPT_MAX_COLUMNS)
+        fail_too_wide(planner);
+    for (size_t i = 0; term && i < fields->count && !planner->parser->failed; i++) {
         if (term_equal(fields->items[i]->term, term))
             return fields->items[i];
     }

@@ -3,7 +3,11 @@
 void reader_declare(struct reader *reader, const struct sql_table *table, bool is_dropped)
 {
     struct catalog *entry = arena_alloc(reader->parser->arena, sizeof *entry);
-    *entry = (struct catalog){table, is_dropped, reader->catalog};
+    size_t count = reader->catalog ? reader->catalog->count + 1 : 1;
+    if (count > SCRIPT_MAX_TABLES)
+        parser_fail(reader->parser, table->name.at, "this is past the limit of %d tables and views",
+                    SCRIPT_MAX_TABLES);
+    *entry = (struct catalog){table, is_dropped, reader->catalog, count};
     reader->catalog = entry;
 }
 

@@ -8,6 +8,7 @@ struct catalog {
     const struct sql_table *table;
     bool is_dropped;
     const struct catalog *older;
+    size_t count; /* with the older ones */
 };
 
 struct reader {

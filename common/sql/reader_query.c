@@ -250,6 +250,9 @@ static void parse_select(struct reader *reader, struct query *query)
     struct parser *parser = reader->parser;
     query->is_distinct = !parser_take(parser, "all") && parser_take(parser, "distinct");
     do {
+        if (query->item_count == SCRIPT_MAX_COLUMNS)
+            parser_fail(parser, query->at, "this is past the limit of %d columns",
+                        SCRIPT_MAX_COLUMNS);
         query->items =
             arena_grow_array(parser->arena, query->items, query->item_count, sizeof *query->items);
         query->items[query->item_count++] = parse_item(parser);

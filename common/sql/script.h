@@ -8,6 +8,7 @@
 
 enum {
     SCRIPT_MAX_COLUMNS = 4096,
+    SCRIPT_MAX_TABLES = 10000,
     SCRIPT_NO_LIMIT = -1
 };
 
