@@ -21,13 +21,14 @@ SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
 
 TOOLS = $(patsubst src/%.c,$(BIN)/%,$(wildcard src/*.c))
 HELPERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*.c scripts/*.c))
+FUZZERS = $(patsubst %.c,%,$(filter-out %/harness.c,$(wildcard tests/fuzz/*.c)))
 OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard common/*/*.c))
 ARCHIVE = $(BUILD)/libclpipe.a
 BASH_COMPLETIONS = $(TOOLS:$(BIN)/%=$(BUILD)/bash/%)
 ZSH_COMPLETIONS = $(TOOLS:$(BIN)/%=$(BUILD)/zsh/_%)
 SHARE = $(DESTDIR)$(PREFIX)/share
 
-.PHONY: all helpers sanitize test install uninstall deb clean print-flags
+.PHONY: all helpers sanitize fuzzers test install uninstall deb clean print-flags
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -37,6 +38,10 @@ helpers: $(HELPERS) $(BUILD)/tests/faults.so
 
 sanitize:
 	$(MAKE) BUILD=build/sanitize BIN=build/sanitize/bin CFLAGS='-O1 -g $(SANITIZERS)' all helpers
+
+fuzzers:
+	$(MAKE) CC=clang BUILD=build/fuzz CFLAGS='-O1 -g1 -fsanitize=fuzzer-no-link $(SANITIZERS)' \
+		$(addprefix build/fuzz/,$(FUZZERS))
 
 test: all helpers
 	bats tests
@@ -92,6 +97,9 @@ $(BUILD)/bash/%: $(BIN)/% scripts/completion.awk
 $(BUILD)/zsh/_%: $(BIN)/% scripts/completion.awk
 	@mkdir -p $(@D)
 	$< --help | awk -v shell=zsh -f scripts/completion.awk >$@
+
+$(addprefix $(BUILD)/,$(FUZZERS)): %: %.o $(BUILD)/tests/fuzz/harness.o $(ARCHIVE)
+	$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LINK)
 
 # It is loaded into bash too, so it takes no sanitizer.
 $(BUILD)/tests/faults.so: tests/preload/faults.c
