@@ -70,7 +70,7 @@ void blob_set(struct store *store, struct blob *blob, struct text text)
 void blob_copy(struct store *store, struct blob *blob, const struct blob *from)
 {
     store->scratch.size = 0;
-    buffer_append_padded(&store->scratch, blob_text(store, from));
+    buffer_append(&store->scratch, blob_text(store, from)); /* a copy on the stack is not padded */
     blob_set(store, blob, buffer_text(&store->scratch));
 }
 

@@ -19,7 +19,9 @@ static const struct agg_settings aggs[] = {
     {.keys = "k", .select = "count(*), sum(v), avg(v), min(v), max(k), count(distinct v)"},
     {.select = "first_value(v), last_value(k), listagg(k), var_pop(v), percentile(v, 0.5)"},
     {.keys = "k, o", .select = "sum(distinct v), max(a), 1 / sum(v)", .emit.is_final = true},
-    {.keys = "k", .select = "sum(v), min(v)", .window = "hop(t, 20s, 1m)"},
+    {.keys = "k",
+     .select = "sum(distinct v), min(v), max(v), listagg(distinct k)",
+     .window = "hop(t, 20s, 1m)"},
     {.keys = "k", .select = "sum(v), listagg(k), count(distinct v)", .window = "session(t, 30s)"},
     {.select = "max(v)", .window = "cumulate(t, 20s, 1m)", .emit.is_final = true},
 };
