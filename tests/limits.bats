@@ -132,11 +132,11 @@ wide_row() {
     done
 }
 
-@test "a script with 100,000 columns, sums or views is refused at once" {
+@test "a script with 100,000 columns, sums or views is refused" {
     echo "SELECT $(joined '1 AS c%.0f' 100000)" >script
     capped 400 'cl-sql --explain script'
     assert_exit 2 'cl-sql: script: line 1, column 1: this is past the limit of 4096 columns'
-    echo "SELECT coalesce($(joined 'sum(n + %.0f)' 100000)) FROM (VALUES (1)) AS t (n)" >script
+    echo "SELECT coalesce($(joined 'sum(%.0f)' 100000)) FROM (VALUES (1)) AS t (n)" >script
     capped 400 'cl-sql --explain script'
     assert_exit 2 'cl-sql: script: line 1, column 1: the query is past the limit of 8192 columns'
     seq -f 'CREATE VIEW v%.0f AS SELECT 1;' 100000 >script

@@ -5,6 +5,7 @@ load helpers
 
 # is_explained LINE CAUSE: both ways of reading a file refuse the line, and end with that cause.
 is_explained() {
+    local stderr
     given "$1"
     try cl-filter -w true in
     assert_equal "${status?} ${stderr##*; }" "1 $2"
