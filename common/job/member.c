@@ -134,7 +134,8 @@ static bool judge_run(struct share *share, enum tenure tenure, struct error *err
     return true;
 }
 
-static bool tend_share(struct membership *member, int32_t partition, struct error *error)
+static bool tend_share(struct membership *member, int32_t partition, struct buffer *waits,
+                       struct error *error)
 {
     struct share *share = &member->shares[partition];
     enum tenure tenure = kafka_group_tenure(member->group, partition);
@@ -152,8 +153,10 @@ static bool tend_share(struct membership *member, int32_t partition, struct erro
     if (!should_run)
         run_stop(share->run);
     run_advance(share->run);
-    if (share->run->phase != RUN_OVER)
+    if (share->run->phase != RUN_OVER) {
+        run_list_waits(share->run, waits);
         return true;
+    }
     bool goes_on = judge_run(share, tenure, error);
     end_run(share);
     return goes_on;
@@ -218,11 +221,8 @@ static bool serve(struct membership *member, struct error *error)
         goes_on = kafka_group_poll(member->group, error) &&
                   check_count(member, kafka_group_count_partitions(member->group, false), error);
         add_shares(member);
-        for (int32_t partition = 0; goes_on && partition < member->share_count; partition++) {
-            goes_on = tend_share(member, partition, error);
-            if (member->shares[partition].run)
-                run_list_waits(member->shares[partition].run, &waits);
-        }
+        for (int32_t partition = 0; goes_on && partition < member->share_count; partition++)
+            goes_on = tend_share(member, partition, &waits, error);
         hand_over_when_ready(member);
     } while (goes_on && !is_over(member));
     buffer_release(&waits);
