@@ -99,7 +99,7 @@ int main(int argc, char **argv)
         {0, "raw-key", NULL, "make the key one bare value, not a JSON object",
          .flag = &request.writing.has_raw_key, .is_in_query = true},
         {0, "format", "FORMAT",
-         "json (default), changelog, debezium, canal, maxwell, retract or raw",
+         "json (default), changelog, debezium, canal, maxwell, retract, raw, csv or tsv",
          .string = &request.format, .is_in_query = true},
         {0, "partitioner", "NAME", "murmur2 (default) or round-robin",
          .string = &request.partitioner, .is_in_query = true},

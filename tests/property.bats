@@ -10,3 +10,9 @@ load helpers
     try python3 -B "$ROOT/tests/property" --seed "${CL_TEST_SEED:-1}" --cases "$cases"
     assert_prints "$cases pipelines agree with SQLite"
 }
+
+@test "random windows closed by watermarks agree with SQLite" {
+    local cases=$((60 * ${CL_TEST_EFFORT:-1}))
+    try python3 -B "$ROOT/tests/property/watermarks.py" --seed "${CL_TEST_SEED:-1}" --cases "$cases"
+    assert_prints "$cases windowed pipelines agree with SQLite"
+}

@@ -1,8 +1,9 @@
 #include "format/format.h"
 
 static const struct format *const formats[] = {
-    &format_json,   &format_changelog, &format_debezium, &format_canal,   &format_maxwell,
-    &format_upsert, &format_text,      &format_raw,      &format_retract,
+    &format_json,    &format_changelog, &format_debezium, &format_canal,
+    &format_maxwell, &format_upsert,    &format_text,     &format_raw,
+    &format_retract, &format_csv,       &format_tsv,
 };
 
 static bool has_side(const struct format *format, enum format_side side)

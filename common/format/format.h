@@ -48,6 +48,8 @@ extern const struct format format_canal;
 extern const struct format format_maxwell;
 extern const struct format format_upsert;
 extern const struct format format_text;
+extern const struct format format_csv;
+extern const struct format format_tsv;
 
 /* Makes a message of each half of a step. */
 enum verdict format_encode_halves(struct writer *writer, const struct step *step,

@@ -3,70 +3,97 @@
 #include "value/nested.h"
 
 enum {
-    MOST_KEY_COLUMNS = 3
+    MOST_BARE_VALUES = 3
 };
 
-static bool is_blank(struct value value)
+static bool is_zero(struct text numeral)
 {
-    if (value.type == VALUE_NULL || value.type == VALUE_BOOLEAN)
-        return value.type == VALUE_NULL || !value.integer;
-    if (value.type != VALUE_NUMERAL)
-        return value.size == 0;
-    for (size_t i = 0; i < value.size; i++) {
-        if (value.text[i] != '0' && value.text[i] != '.')
+    for (size_t i = 0; i < numeral.size && (numeral.data[i] | 0x20) != 'e'; i++) {
+        if (numeral.data[i] > '0')
             return false;
     }
     return true;
 }
 
-struct image_shape image_shape_of(struct text row)
+static bool is_blank(struct value value)
 {
-    size_t filled = 0;
-    size_t blank = 0;
+    if (value.type == VALUE_NUMERAL)
+        return is_zero(value_text(value));
+    if (value.type == VALUE_BOOLEAN)
+        return !value.integer;
+    return value.type == VALUE_NULL || value.size == 0;
+}
+
+/* It runs for every row, and the calls of the walk would cost more than the walk. */
+__attribute__((flatten)) struct image_shape image_shape_of(struct text row)
+{
+    struct image_shape shape = {0};
     struct nested_cursor cursor = nested_open(row.data);
     struct value name;
     struct value value;
     while (nested_next_member(&cursor, &name, &value)) {
-        if (is_blank(value))
-            blank++;
-        else if (++filled > MOST_KEY_COLUMNS)
-            return (struct image_shape){.columns = MOST_KEY_COLUMNS + 1};
+        shape.columns++;
+        shape.filled += !is_blank(value);
     }
-    size_t columns = filled + blank > MOST_KEY_COLUMNS ? MOST_KEY_COLUMNS + 1 : filled + blank;
-    return (struct image_shape){.columns = (uint8_t)columns,
-                                .is_bare = blank && blank + 1 >= filled};
+    return shape;
 }
+
+static bool is_bare(struct image_shape shape)
+{
+    uint32_t blank = shape.columns - shape.filled;
+    return blank && shape.filled <= MOST_BARE_VALUES && shape.filled <= blank + 1;
+}
+
+struct least {
+    struct image_shape shape; /* each number is the least of any new row */
+    bool has_rows;
+};
 
 void image_check_init(struct image_check *check, struct store *store)
 {
-    check->fewest_columns = store_add_single(store, sizeof(uint8_t));
+    check->least = store_add_single(store, sizeof(struct least));
     rowset_init(&check->bare_rows, store, sizeof(struct entry));
 }
 
-static bool take_back_bare(struct rowset *rows, struct text row)
+static struct least least_with(struct least least, struct image_shape shape)
 {
-    uint32_t id = rowset_find(rows, rowset_hash(row));
+    if (!least.has_rows || shape.columns < least.shape.columns)
+        least.shape.columns = shape.columns;
+    if (!least.has_rows || shape.filled < least.shape.filled)
+        least.shape.filled = shape.filled;
+    least.has_rows = true;
+    return least;
+}
+
+/* Updates get more trust: a read from the middle meets many that fill a blank in an unseen row. */
+static bool may_be_blanked(const struct image *old_row, const struct image *new_row)
+{
+    return !new_row || is_bare(old_row->shape);
+}
+
+static bool take_back(struct image_check *check, const struct image *row, struct image_shape least, bool is_doubted)
+{
+    if (row->shape.columns < least.columns || (is_doubted && row->shape.filled < least.filled))
+        return false;
+    if (!is_bare(row->shape))
+        return true;
+    struct rowset *rows = &check->bare_rows;
+    uint32_t id = rowset_find(rows, rowset_hash(row->text));
     if (id)
         rowset_remove(rows, rowset_claim(rows, id));
     return id != NO_ID;
 }
 
-bool image_check_step(struct image_check *check, const struct image *old_row,
-                      const struct image *new_row, struct error *error)
+bool image_check_step(struct image_check *check, const struct image *old_row, const struct image *new_row, struct error *error)
 {
-    uint8_t fewest = *(const uint8_t *)slab_at(check->fewest_columns, SINGLE_ID);
-    bool is_narrowest = new_row && (!fewest || new_row->shape.columns < fewest);
-    if (is_narrowest)
-        fewest = new_row->shape.columns;
-    if (old_row && (old_row->shape.columns < fewest ||
-                    (old_row->shape.is_bare && !take_back_bare(&check->bare_rows, old_row->text))))
-        return error_set(error,
-                         "the old row %s seems to hold only a key, and is no row that was read; "
-                         "give -k KEY to keep each key's row, or have the database log whole rows",
+    struct least least = *(const struct least *)slab_at(check->least, SINGLE_ID);
+    if (new_row)
+        least = least_with(least, new_row->shape);
+    if (old_row && !take_back(check, old_row, least.shape, may_be_blanked(old_row, new_row)))
+        return error_set(error, "the old row %s seems to hold only a key, and is no row that was read; give -k KEY to keep each key's row, or have the database log whole rows",
                          error_excerpt(old_row->text).text);
-    if (is_narrowest)
-        *(uint8_t *)slab_edit(check->fewest_columns, SINGLE_ID) = fewest;
-    if (new_row && new_row->shape.is_bare)
+    *(struct least *)slab_edit(check->least, SINGLE_ID) = least;
+    if (new_row && is_bare(new_row->shape))
         rowset_add(&check->bare_rows, rowset_hash(new_row->text));
     return true;
 }

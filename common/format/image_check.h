@@ -1,7 +1,7 @@
 /*
  * Tells a whole old row from one that holds only its key, as PostgreSQL's do by default. That has
- * either too few columns, or blanks (null, "", 0, false) for all but the key. Since real rows can
- * look the same, those that do are kept, and only they may be taken back.
+ * fewer columns than any row read, or blanks (null, "", 0, false) for all but the key. Since real
+ * rows can be just as bare, those that are get kept, and only they may be taken back.
  */
 #pragma once
 
@@ -9,8 +9,8 @@
 #include "state/rowset.h"
 
 struct image_shape {
-    uint8_t columns; /* counted only until the row is plainly more than a key */
-    bool is_bare;
+    uint32_t columns;
+    uint32_t filled; /* of those, how many are not blank */
 };
 
 /* The row is a valid, padded object. */
@@ -22,7 +22,7 @@ struct image {
 };
 
 struct image_check {
-    struct slab *fewest_columns; /* of any new row; 0 before the first */
+    struct slab *least;
     struct rowset bare_rows;
 };
 

@@ -206,6 +206,7 @@ static void writer_free(struct op *op)
     if (writer->sink)
         writer->sink->free(writer->sink);
     materializer_free(writer->materializer);
+    sheet_release(&writer->sheet);
     buffer_release(&writer->value);
     op_release(op);
     free(writer);
@@ -247,6 +248,7 @@ struct writer *writer_new(const struct writer_options *options, struct error *er
     op->store = store_new();
     writer->has_seen_changes = store_add_single(op->store, sizeof(bool));
     writer->materializer = materializer_new(op->store, &writer->keys, send_key_change, writer);
+    sheet_init(&writer->sheet, op->store);
     bool makes_upserts = options->key_list && options->format == &format_json;
     op->traits = (struct op_traits){
         .keys = &writer->keys, .memory = makes_upserts ? OP_MEMORY_OF_CHANGES : OP_MEMORY_NONE};

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "format/format.h"
+#include "format/sheet.h"
 #include "format/sink.h"
 #include "ops/keys.h"
 #include "ops/materializer.h"
@@ -40,6 +41,7 @@ struct writer {
     bool prints_facts;   /* they go straight to the output, from any thread */
     struct buffer value; /* for building one */
 
+    struct sheet sheet;
     struct materializer *materializer;
     struct slab *has_seen_changes; /* until then, the materializer is not used */
     bool is_applying_fact;

@@ -350,7 +350,7 @@ struct value scanner_scan_document(struct scanner *scanner, struct text text, st
 
 bool scanner_is_numeral(struct text text)
 {
-    static _Thread_local struct scanner unread; /* takes the problem, if there is one */
+    struct scanner unread; /* takes the problem, if there is one */
     const char *digits = text.data + (text.data[0] == '-');
     struct value numeral;
     return text_is_digit(*digits) &&

@@ -5,32 +5,18 @@ SQLite's answer at every mark. Then the whole pipeline must print the same bytes
 threads, the scanner and the size of its reads.
 """
 
-import argparse
 import random
 import shlex
-import subprocess
 import sys
 
 import changelog
 import reference
 import streams
 from changelog import MARK, Mismatch, require
+from shell import case_parser, run
 from stages import random_pipeline
 
-TIMEOUT_SECONDS = 60
 SHRINK_ATTEMPTS = 400
-
-
-def run(command, lines):
-    process = subprocess.run(
-        ["bash", "-o", "pipefail", "-c", command],
-        input="".join(line + "\n" for line in lines).encode(),
-        capture_output=True,
-        timeout=TIMEOUT_SECONDS,
-    )
-    errors = process.stderr.decode(errors="replace")
-    require(process.returncode == 0, f"exit status {process.returncode}: {errors}")
-    return process.stdout.decode().split("\n")[:-1]
 
 
 def shell_command(pipeline, variables="", options=""):
@@ -122,9 +108,7 @@ def check_seed(seed):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=1, help="of the first case")
-    parser.add_argument("--cases", type=int, default=100)
+    parser = case_parser(__doc__)
     arguments = parser.parse_args()
     for seed in range(arguments.seed, arguments.seed + arguments.cases):
         if report := check_seed(seed):

@@ -1,0 +1,175 @@
+/* The formats `csv` and `tsv`: facts under a header, safe to open in a spreadsheet. */
+#include "format/writer.h"
+#include "value/nested.h"
+
+typedef void cell_writer(struct buffer *out, struct text text);
+
+struct dialect {
+    char separator;
+    cell_writer *write_text;
+};
+
+void sheet_init(struct sheet *sheet, struct store *store)
+{
+    *sheet = (struct sheet){.first_row = store_add_single(store, sizeof(struct blob))};
+}
+
+void sheet_release(struct sheet *sheet)
+{
+    arena_release(&sheet->names);
+    arena_release(&sheet->scratch);
+}
+
+static bool is_one_of(char byte, const char *set)
+{
+    return byte && strchr(set, byte);
+}
+
+static bool has_one_of(struct text text, const char *set)
+{
+    for (size_t i = 0; i < text.size; i++) {
+        if (is_one_of(text.data[i], set))
+            return true;
+    }
+    return false;
+}
+
+/* Spreadsheets skip white space before they look for a formula. A negative number is none. */
+static bool looks_like_formula(struct text text)
+{
+    struct text trimmed = text_trim(text);
+    if (trimmed.size == 0 || !is_one_of(trimmed.data[0], "=+-@"))
+        return false;
+    return decimal_parse(text).type != VALUE_DECIMAL;
+}
+
+/* A semicolon or a tab is the separator for some readers, so it is quoted too. */
+static void write_csv_text(struct buffer *out, struct text text)
+{
+    bool is_quoted = text.size == 0 || has_one_of(text, ",\"\r\n;\t");
+    if (is_quoted)
+        buffer_append_byte(out, '"');
+    if (looks_like_formula(text))
+        buffer_append_byte(out, '\'');
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] == '"')
+            buffer_append_byte(out, '"');
+        buffer_append_byte(out, text.data[i]);
+    }
+    if (is_quoted)
+        buffer_append_byte(out, '"');
+}
+
+/* A spreadsheet takes a leading quote for the start of a quoted cell, which may hold a formula. */
+static void write_tsv_text(struct buffer *out, struct text text)
+{
+    static const char letters[256] = {['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r', ['\\'] = '\\'};
+    if (looks_like_formula(text) || text_starts_with(text_trim(text), TEXT("\"")))
+        buffer_append_byte(out, '\'');
+    for (size_t i = 0; i < text.size; i++) {
+        char letter = letters[(unsigned char)text.data[i]];
+        if (letter)
+            buffer_append(out, (struct text){(char[]){'\\', letter}, 2});
+        else
+            buffer_append_byte(out, text.data[i]);
+    }
+}
+
+static void write_cell(struct writer *writer, const struct dialect *dialect, struct value value)
+{
+    if (value_is_string(value))
+        dialect->write_text(&writer->value, value_string(value, &writer->sheet.scratch));
+    else if (value_is_nested(value))
+        dialect->write_text(&writer->value, value_text(value));
+    else if (value.type != VALUE_NULL)
+        value_write(&writer->value, value);
+}
+
+static void send_line(struct writer *writer, const struct dialect *dialect,
+                      const struct written_row *row, bool is_header)
+{
+    const struct members *columns = &writer->sheet.columns;
+    writer->value.size = 0;
+    buffer_reserve(&writer->value, 1); /* a line with nothing in it is no tombstone */
+    for (size_t i = 0; i < columns->count; i++) {
+        if (i)
+            buffer_append_byte(&writer->value, dialect->separator);
+        const struct named_value *column = &columns->items[i];
+        write_cell(writer, dialect,
+                   is_header ? value_of_text(VALUE_STRING, column->name) : column->value);
+    }
+    /* Readers skip a blank line, and would lose the row. */
+    if (writer->value.size == 0)
+        dialect->write_text(&writer->value, TEXT(""));
+    writer_send(writer, row, buffer_text(&writer->value));
+}
+
+/* Messages are read one by one, so only a file gets a header. */
+static void settle_columns(struct writer *writer, const struct dialect *dialect,
+                           const struct written_row *row)
+{
+    struct sheet *sheet = &writer->sheet;
+    struct store *store = sheet->first_row->store;
+    struct blob *first_row = slab_edit(sheet->first_row, SINGLE_ID);
+    bool is_first = blob_is_empty(first_row);
+    if (is_first)
+        blob_set(store, first_row, row->keyed.text);
+    sheet->columns = members_read(
+        nested_parse(arena_copy(&sheet->names, blob_text(store, first_row))), &sheet->names);
+    if (is_first && !writer->sink->has_keys)
+        send_line(writer, dialect, row, true);
+}
+
+static bool fill_columns(struct sheet *sheet, struct text row, struct error *error)
+{
+    for (size_t i = 0; i < sheet->columns.count; i++)
+        sheet->columns.items[i].value = value_null();
+    struct nested_cursor cursor = nested_open(row.data);
+    struct value name;
+    struct value value;
+    while (nested_next_member(&cursor, &name, &value)) {
+        struct named_value *column =
+            members_find(&sheet->columns, value_string(name, &sheet->scratch));
+        if (column)
+            column->value = value;
+        else if (value.type != VALUE_NULL)
+            return error_set(error,
+                             "the field %s has no column, since the first row lacked it; name the "
+                             "columns with cl-filter -s",
+                             value_excerpt(name).text);
+    }
+    return true;
+}
+
+static enum verdict encode(struct writer *writer, const struct dialect *dialect,
+                           const struct step *step, struct error *error)
+{
+    if (!step->is_fact) {
+        error_set(error,
+                  "the input has changes, which --format %s cannot take back. Give the last stage "
+                  "--final, or put cl-dedup --final before cl-write",
+                  writer->options.format->name);
+        return VERDICT_FAILED;
+    }
+    const struct written_row *row = step->new_row;
+    arena_reset(&writer->sheet.scratch);
+    if (!writer->sheet.columns.arena)
+        settle_columns(writer, dialect, row);
+    if (!fill_columns(&writer->sheet, row->keyed.text, error))
+        return VERDICT_NEW_IS_BAD;
+    send_line(writer, dialect, row, false);
+    return VERDICT_APPLIED;
+}
+
+static enum verdict encode_csv(struct writer *writer, const struct step *step, struct error *error)
+{
+    return encode(writer, &(const struct dialect){',', write_csv_text}, step, error);
+}
+
+static enum verdict encode_tsv(struct writer *writer, const struct step *step, struct error *error)
+{
+    return encode(writer, &(const struct dialect){'\t', write_tsv_text}, step, error);
+}
+
+const struct format format_csv = {.name = "csv", .encode = encode_csv};
+const struct format format_tsv = {.name = "tsv", .encode = encode_tsv};

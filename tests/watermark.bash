@@ -1,0 +1,15 @@
+# Rows and watermarks within one minute, for `load watermark`.
+
+# at SECONDS...: a row for each, as 07 or 07.500.
+at() {
+    printf '{"ts":"2020-01-01 00:00:%s"}\n' "$@"
+}
+
+mark() {
+    echo "!watermark 2020-01-01 00:00:$1"
+}
+
+# state_size FILE: from the --stats that were written there.
+state_size() {
+    grep -oP '"state_bytes":\K\d+' "$1"
+}
