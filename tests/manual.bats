@@ -83,6 +83,15 @@ assert_session() {
     assert_equal "$count" 4
 }
 
+@test "every link in the README and the docs leads to a file" {
+    local page link
+    for page in "$ROOT"/README.md "$ROOT"/docs/*.md; do
+        while read -r link; do
+            [[ -e ${page%/*}/$link ]] || assert_equal "$page: $link is missing" ''
+        done < <(grep -oP '\]\(\K[\w./-]+(?=[)#])' "$page")
+    done
+}
+
 @test "the demo runs its job through the embedded broker" {
     MAKEFLAGS='' try "$ROOT/scripts/demo"
     assert_exit 0 Building
