@@ -228,7 +228,7 @@ debezium() {
 @test "options that do not fit the format are wrong usage" {
     refuses() {
         try cl-read "${@:2}" /dev/null
-        assert_equal "$status ${stderr%%$'\n'*}" "2 cl-read: $1"
+        assert_equal "$status $(head -n 1 <<<"${stderr?}")" "2 cl-read: $1"
     }
     refuses '--table is for the formats debezium, canal and maxwell' --table t
     refuses '-k is for the formats debezium, canal, maxwell and upsert' -k id
@@ -245,7 +245,7 @@ debezium() {
     assert_equal "$(<out)" "$(lines '+I {"id":1,"n":5}' '-D {"id":1,"n":5}')"
     lines "$(event c null '{"id":2}' other)" >>in
     try cl-job state "$job"
-    [[ $status == 1 && $stderr == *'in:3: the input mixes the tables shop.items and shop.other;'* ]]
+    [[ $status == 1 && ${stderr?} == *'in:3: the input mixes the tables shop.items and shop.other;'* ]]
 }
 
 @test "random changelogs come back from files in every format" {

@@ -20,7 +20,7 @@ teardown() {
 @test "a time that cannot be read is a bad record" {
     given '{"ts":"soon"}'
     try cl-read --watermark ts in
-    [[ $status == 1 && $stderr == 'cl-read: in:1: ts is "soon", not a time'* ]]
+    [[ $status == 1 && ${stderr?} == 'cl-read: in:1: ts is "soon", not a time'* ]]
 }
 
 @test "a file holds time back until it has been read" {
@@ -88,7 +88,7 @@ teardown() {
     for late in '"n":2' '"_deleted":true'; do
         given "{$end,\"n\":1}" '{"window_end":"2020-01-01 00:00:20"}' "{$end,$late}"
         try cl-read --format upsert -k window_end --watermark "window_end - interval '1' second" in
-        [[ $status == 1 && $stderr == 'cl-read: in:3: the row is late: its window ended at'* ]]
+        [[ $status == 1 && ${stderr?} == 'cl-read: in:3: the row is late: its window ended at'* ]]
     done
 }
 

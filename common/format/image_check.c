@@ -71,7 +71,8 @@ static bool may_be_blanked(const struct image *old_row, const struct image *new_
     return !new_row || is_bare(old_row->shape);
 }
 
-static bool take_back(struct image_check *check, const struct image *row, struct image_shape least, bool is_doubted)
+static bool take_back(struct image_check *check, const struct image *row, struct image_shape least,
+                      bool is_doubted)
 {
     if (row->shape.columns < least.columns || (is_doubted && row->shape.filled < least.filled))
         return false;
@@ -84,13 +85,16 @@ static bool take_back(struct image_check *check, const struct image *row, struct
     return id != NO_ID;
 }
 
-bool image_check_step(struct image_check *check, const struct image *old_row, const struct image *new_row, struct error *error)
+bool image_check_step(struct image_check *check, const struct image *old_row,
+                      const struct image *new_row, struct error *error)
 {
     struct least least = *(const struct least *)slab_at(check->least, SINGLE_ID);
     if (new_row)
         least = least_with(least, new_row->shape);
     if (old_row && !take_back(check, old_row, least.shape, may_be_blanked(old_row, new_row)))
-        return error_set(error, "the old row %s seems to hold only a key, and is no row that was read; give -k KEY to keep each key's row, or have the database log whole rows",
+        return error_set(error,
+                         "the old row %s seems to hold only a key, and is no row that was read; "
+                         "give -k KEY to keep each key's row, or have the database log whole rows",
                          error_excerpt(old_row->text).text);
     *(struct least *)slab_edit(check->least, SINGLE_ID) = least;
     if (new_row && is_bare(new_row->shape))

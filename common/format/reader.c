@@ -130,12 +130,13 @@ static enum verdict apply_row(struct op *op, const struct step *step, struct err
 {
     (void)error;
     struct reader *reader = (struct reader *)op;
+    const struct read_row *latest = step_latest(step);
     if (step->is_fact && !reader->options.tags_facts)
-        line_write(&op->output->buffer, LINE_FACT, text_or_none(step->new_row));
+        line_write(&op->output->buffer, LINE_FACT, latest->text);
     else
         line_write_change(&op->output->buffer, text_or_none(step->old_row),
                           text_or_none(step->new_row));
-    pass_time(reader, step_latest(step));
+    pass_time(reader, latest);
     return VERDICT_APPLIED;
 }
 
