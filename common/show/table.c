@@ -70,8 +70,9 @@ static struct text evaluate_order_again(struct live_table *table, struct text te
     struct row row = {.text = arena_copy(&workspace->arena, text)};
     scanner_scan_document(table->scanner, row.text, &workspace->error);
     row.fields = scanner_values(table->scanner);
-    struct probe order = {0};
-    keys_evaluate_order(&table->order, &row, workspace, &order);
+    struct probe order;
+    if (!keys_evaluate_order(&table->order, &row, workspace, &order))
+        return arena_copy(&workspace->arena, TEXT(""));
     return arena_copy(&workspace->arena, probe_key(&order));
 }
 

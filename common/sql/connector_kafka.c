@@ -50,8 +50,9 @@ static bool is_secret(const char *name)
 /* The tools look after these themselves. */
 static bool is_ignored(const char *name, bool is_source)
 {
-    static const char *const own[] = {"bootstrap.servers",   "group.id",       "auto.commit",
-                                      "partition.discovery", "commit.offsets", "zookeeper", NULL};
+    static const char *const own[] = {
+        "bootstrap.servers", "group.id",  "auto.commit", "partition.discovery",
+        "commit.offsets",    "zookeeper", NULL};
     static const char *const for_sources[] = {"auto.offset.reset", "isolation.level", "fetch.",
                                               NULL};
     return has_any_part(name, own) || (!is_source && has_any_part(name, for_sources));

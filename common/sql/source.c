@@ -62,9 +62,10 @@ static struct relation with_computed(struct planner *planner, const struct relat
     for (size_t i = 0; i < table->column_count; i++) {
         const struct table_column *declared = &table->columns[i];
         const char *name = declared->name.text;
-        struct column column = column_of(stored, name, declared->computed
-                ? bind_expression(&scope, declared->computed)
-                : columns_find(&stored->columns, name)->term);
+        struct column column =
+            column_of(stored, name,
+                      declared->computed ? bind_expression(&scope, declared->computed)
+                                         : columns_find(&stored->columns, name)->term);
         if (table->watermark && strcmp(name, table->rowtime.text) == 0)
             column.role = ROLE_ROWTIME;
         columns_add(planner, &relation.columns, column);
@@ -83,7 +84,8 @@ static void bind_watermark(struct planner *planner, const struct relation *relat
     struct scope scope = {planner, relation, NULL};
     const struct column *rowtime = bind_find_column(&scope, table->rowtime);
     planner->source.watermark = bind_expression(&scope, table->watermark);
-    if (!rowtime || !type_is_dated(rowtime->term->type) || !type_is_dated(planner->source.watermark->type))
+    if (!rowtime || !type_is_dated(rowtime->term->type) ||
+        !type_is_dated(planner->source.watermark->type))
         parser_fail(planner->parser, table->rowtime.at,
                     "the watermark for %s needs a timestamp, and an expression that gives one",
                     table->rowtime.text);
@@ -102,8 +104,10 @@ struct relation plan_table(struct planner *planner, const struct sql_table *tabl
     for (size_t i = 0; i < table->column_count; i++) {
         const struct table_column *column = &table->columns[i];
         if (!column->computed)
-            columns_add(planner, &stored.columns,
-                        (struct column){.name = column->name.text, .term = stored_column(planner, connector, column, reading)});
+            columns_add(
+                planner, &stored.columns,
+                (struct column){.name = column->name.text,
+                                .term = stored_column(planner, connector, column, reading)});
     }
     struct relation relation = with_computed(planner, &stored);
     if (table->watermark)
