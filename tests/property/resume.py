@@ -72,7 +72,7 @@ def windowed_stages(rng, has_only_facts):
 def random_writer(rng, commands):
     formats = ["changelog", "changelog", "retract", "raw", *CAPTURE_FORMATS]
     if commands[-1][0] == "cl-dedup":
-        formats = ["json"]
+        formats = ["json", "csv", "tsv"]
     return ["cl-write", "-o", "out", "--format", rng.choice(formats)]
 
 
