@@ -21,7 +21,7 @@ int main(int argc, char **argv)
     };
     struct tool tool = {
         .name = "cl-agg",
-        .synopsis = "[-k LIST] -s LIST [options] [FILE...]",
+        .synopsis = "[-k LIST] [-s LIST] [options] [FILE...]",
         .summary = "Aggregate rows by key, and print each change to the results.",
         .example = "cl-gen clicks -n 1000 | cl-agg -k behavior -s 'count(*) as n' --final",
         .options = options,
