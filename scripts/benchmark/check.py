@@ -17,6 +17,10 @@ def first_line(path: Path) -> bytes:
         return lines.readline()
 
 
+def drop_watermarks(path: Path) -> None:
+    shell.run(f"sed -i '/^!watermark /d' {path.name}", path.parent)
+
+
 def fold(path: Path) -> None:
     """Replaces a changelog with the rows that it leaves."""
     if not first_line(path).startswith((b"+", b"-")):
@@ -61,6 +65,8 @@ def agreement(field: str) -> str:
 
 def compare(ours: Path, peer: Path, tied: tuple[str, ...]) -> None:
     """Raises a Failure that shows the first difference. The files share a folder."""
+    if first_line(ours).startswith(b"!"):
+        drop_watermarks(ours)
     fold(ours)
     fold(peer)
     fields = field_names(ours)
