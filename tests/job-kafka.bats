@@ -47,6 +47,17 @@ has_uncommitted() {
     assert_goes_on --offsets-group "$IN"
 }
 
+# A short run commits twice while its client is still finding the group's coordinator.
+@test "the group gets the last offsets of a short run, not its first" {
+    topic "$IN"
+    numbered 1 3 | produce "$IN"
+    for run in {1..20}; do
+        cl-job --offsets-group "$IN-$run" "job-$run" "cl-read -t $IN -e" >/dev/null
+        try cl-read -t "$IN" -e --from "group:$IN-$run"
+        assert_prints
+    done
+}
+
 @test "--from counts only in the first run, and an added partition is read whole" {
     topic "$IN"
     numbered 8 9 | produce "$IN"

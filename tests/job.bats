@@ -254,7 +254,9 @@ assert_goes_on() {
     for signal in TERM INT HUP; do
         numbered 1 1 >>in
         rm -f seen
-        start cl-job --interval 10m job "cl-read -f in | tee seen | $COUNT | cl-write -o out"
+        # If the tests run under nohup, the job would rightly ignore SIGHUP.
+        start env --default-signal=HUP \
+            cl-job --interval 10m job "cl-read -f in | tee seen | $COUNT | cl-write -o out"
         wait_until grep -qs '^{' seen
         stop "$signal"
         assert_prints

@@ -26,7 +26,9 @@ struct kafka_group {
     partition_list *ending; /* NULL unless the group waits for us */
     bool has_had_assignment;
     bool is_leaving;
-    size_t offsets_under_way;
+
+    partition_list *unsent_offsets;
+    bool has_offsets_under_way;
     bool has_warned;
 };
 
@@ -77,7 +79,7 @@ static void note_commit(rd_kafka_t *handle, rd_kafka_resp_err_t code, partition_
     (void)handle;
     (void)offsets;
     struct kafka_group *group = opaque;
-    group->offsets_under_way -= group->offsets_under_way > 0;
+    group->has_offsets_under_way = false;
     /* A member's offsets are refused during each rebalance, and the next checkpoint mends that. */
     if (!code || group->has_warned || group->topic.handle)
         return;
@@ -122,6 +124,7 @@ struct kafka_group *kafka_group_new(const cJSON *connection, const char *name, s
     struct kafka_group *group = memory_new(sizeof *group);
     group->name = memory_format("%s", name);
     group->held = rd_kafka_topic_partition_list_new(0);
+    group->unsent_offsets = rd_kafka_topic_partition_list_new(0);
     struct kafka_settings settings;
     kafka_settings_import(&settings, connection);
     bool is_connected = connect_to(group, &settings, error);
@@ -140,6 +143,17 @@ static bool is_refusal(rd_kafka_resp_err_t code)
            code == RD_KAFKA_RESP_ERR_INVALID_GROUP_ID;
 }
 
+/* One commit at a time: librdkafka lets a new one overtake one that waited for the coordinator. */
+static void send_offsets(struct kafka_group *group)
+{
+    if (group->has_offsets_under_way || group->unsent_offsets->cnt == 0)
+        return;
+    group->has_offsets_under_way =
+        !rd_kafka_commit(group->client.handle, group->unsent_offsets, true);
+    kafka_offsets_free(group->unsent_offsets);
+    group->unsent_offsets = rd_kafka_topic_partition_list_new(0);
+}
+
 static bool take_events(struct kafka_group *group, int timeout_ms, struct error *error)
 {
     bool is_refused = false;
@@ -151,6 +165,7 @@ static bool take_events(struct kafka_group *group, int timeout_ms, struct error 
                       rd_kafka_message_errstr(event));
         rd_kafka_message_destroy(event);
     }
+    send_offsets(group);
     return !is_refused;
 }
 
@@ -160,7 +175,7 @@ void kafka_group_free(struct kafka_group *group)
         return;
     int64_t deadline_ms = clock_steady_ms() + LAST_OFFSETS_WAIT_MS;
     group->is_leaving = true;
-    while (group->offsets_under_way && clock_steady_ms() < deadline_ms)
+    while (group->has_offsets_under_way && clock_steady_ms() < deadline_ms)
         take_events(group, POLL_SLICE_MS, &(struct error){0});
     kafka_group_hand_over(group);
     bool has_joined = group->topic.handle != NULL;
@@ -171,6 +186,7 @@ void kafka_group_free(struct kafka_group *group)
     if (!has_joined || group->has_had_assignment)
         kafka_client_release(&group->client);
     kafka_offsets_free(group->held);
+    kafka_offsets_free(group->unsent_offsets);
     free(group->name);
     free(group);
 }
@@ -178,8 +194,14 @@ void kafka_group_free(struct kafka_group *group)
 void kafka_group_show_offsets(struct kafka_group *group, const cJSON *position)
 {
     partition_list *offsets = kafka_offsets_of_position(position);
-    group->offsets_under_way += rd_kafka_commit(group->client.handle, offsets, true) == 0;
+    for (int i = 0; i < offsets->cnt; i++) {
+        const rd_kafka_topic_partition_t *place = &offsets->elems[i];
+        rd_kafka_topic_partition_list_del(group->unsent_offsets, place->topic, place->partition);
+        rd_kafka_topic_partition_list_add(group->unsent_offsets, place->topic, place->partition)
+            ->offset = place->offset;
+    }
     kafka_offsets_free(offsets);
+    send_offsets(group);
 }
 
 bool kafka_group_join(struct kafka_group *group, const char *topic, struct error *error)
