@@ -16,8 +16,9 @@
 
 enum {
     MAX_LINES_PER_BLOCK = 40,
-    BLOCKS_PER_SCANNER = 200,
-    USUAL_DEPTH = 4
+    BLOCKS_PER_SCANNER = 100,
+    USUAL_DEPTH = 4,
+    REGULAR_MEMBERS = 8
 };
 
 static struct random generator;
@@ -146,6 +147,24 @@ static void add_value(struct buffer *out, unsigned depth, bool is_loose)
     add_space(out, is_loose);
 }
 
+/* A few members that never change, in any order and number: rows for the shortcut to take. */
+static void add_regular_row(struct buffer *out, uint64_t family)
+{
+    add(out, "{");
+    for (size_t i = 0, count = 1 + below(4); i < count; i++) {
+        uint64_t member = below(REGULAR_MEMBERS);
+        struct random outer = generator;
+        generator.state = family + member;
+        buffer_printf(out, "%s\"%s\":", i ? ", " : "", PICK(names));
+        if (one_in(2))
+            add_container(out, !one_in(3), 1, false);
+        else
+            add_value(out, 1, false);
+        generator = outer;
+    }
+    add(out, "}");
+}
+
 /* Cuts the line that starts at `start`, or replaces up to two of its bytes with a likely fault. */
 static void damage(struct buffer *out, size_t start)
 {
@@ -197,14 +216,18 @@ static void damage(struct buffer *out, size_t start)
     buffer_release(&rest);
 }
 
-static void make_block(struct buffer *block)
+/* Without a family, the rows have little in common. */
+static void make_block(struct buffer *block, uint64_t family)
 {
     /* A single fault in a block must be found wherever it lies, so some blocks have few. */
     size_t fault_odds = one_in(2) ? 3 : MAX_LINES_PER_BLOCK;
     block->size = 0;
     for (size_t count = 1 + below(one_in(2) ? MAX_LINES_PER_BLOCK : 2); count; count--) {
         size_t start = block->size;
-        add_container(block, true, 0, one_in(4));
+        if (family)
+            add_regular_row(block, family);
+        else
+            add_container(block, true, 0, one_in(4));
         while (one_in(fault_odds))
             damage(block, start);
         add(block, "\n");
@@ -401,8 +424,9 @@ static void check_round(struct contest *contest, struct buffer *block)
     contest->vector = scanner_new(&contest->fields);
     contest->portable = scanner_new(&contest->fields);
     contest->documents = scanner_new(&contest->fields);
+    uint64_t family = one_in(3) ? 0 : below(UINT32_MAX);
     for (size_t i = 0; i < BLOCKS_PER_SCANNER; i++) {
-        make_block(block);
+        make_block(block, family);
         check_block(contest, buffer_text(block));
     }
     scanner_free(contest->vector);

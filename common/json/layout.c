@@ -5,21 +5,12 @@ enum {
     MAX_MEMBERS = 2048,
     MAX_NAME_SIZE = 256,
     MAX_BUCKET_LENGTH = 8,
-    MAX_SPELLINGS = 4,
-    MAX_COMPARISONS = 200000
+    HINT_BUDGET = 100000
 };
 
 static void init_member(struct layout *layout, struct member *member)
 {
-    /* With empty masks, a head that is not zero matches nothing. */
-    *member = (struct member){
-        .head = {1},
-        .target = &layout->ignored,
-        .next = &layout->stranger,
-        .first = &layout->stranger,
-        .original = member,
-        .nearest_distance = SIZE_MAX,
-    };
+    *member = (struct member){.target = &layout->ignored, .nearest_distance = SIZE_MAX};
 }
 
 static struct member *new_member(struct layout *layout)
@@ -56,12 +47,9 @@ static struct member *add_member(struct layout *layout, const struct member *par
 
 void layout_init(struct layout *layout, const struct fields *fields)
 {
-    *layout = (struct layout){.slot_count = fields->count};
+    *layout = (struct layout){.slot_count = fields->count, .hint_budget = HINT_BUDGET};
     init_member(layout, &layout->root);
     init_member(layout, &layout->stranger);
-    layout->stranger.elements = &layout->stranger;
-    for (size_t i = 0; i < LAYOUT_BUCKETS; i++)
-        layout->recent[i] = &layout->stranger;
     layout->wanted = arena_new(&layout->arena, fields->count * sizeof(struct member *));
     layout->values =
         arena_new(&layout->arena, (fields->count + LAYOUT_SLOT_STEP) * sizeof *layout->values);
@@ -74,6 +62,7 @@ void layout_init(struct layout *layout, const struct fields *fields)
         member->target = &layout->values[slot];
         member->wanted_sibling = parent->wanted_child;
         parent->wanted_child = member;
+        parent->wanted_bits |= layout_name_bit(field->name);
         layout->wanted[slot] = member;
     }
 }
@@ -86,9 +75,8 @@ void layout_release(struct layout *layout)
 
 static void offer_as_hint(struct layout *layout, const struct member *seen)
 {
-    for (struct member *wanted = seen->parent->wanted_child;
-         wanted && layout->comparison_count < MAX_COMPARISONS;
-         wanted = wanted->wanted_sibling, layout->comparison_count++) {
+    for (struct member *wanted = seen->parent->wanted_child; wanted && layout->hint_budget;
+         wanted = wanted->wanted_sibling, layout->hint_budget--) {
         size_t distance = wanted->was_seen ? SIZE_MAX : text_distance(wanted->name, seen->name);
         if (distance < wanted->nearest_distance) {
             wanted->nearest_distance = distance;
@@ -103,48 +91,13 @@ static struct member *find_or_add(struct layout *layout, const struct member *pa
     size_t length = 0;
     for (struct member *member = *bucket_of(layout, parent, name); member;
          member = member->same_bucket, length++) {
-        if (member->parent == parent && text_equal(member->name, name))
+        if (member->parent == parent && text_equal_padded(member->name, name))
             return member;
     }
     if (layout->member_count >= MAX_MEMBERS || name.size > MAX_NAME_SIZE ||
         length >= MAX_BUCKET_LENGTH)
         return &layout->stranger;
     return add_member(layout, parent, name);
-}
-
-static void set_head(struct member *member, struct text head)
-{
-    /* A head with a line end would let that pass unnoticed. */
-    if (head.size > LAYOUT_HEAD_SIZE || memchr(head.data, '\n', head.size) ||
-        memchr(head.data, '\r', head.size))
-        return;
-    memset(member->head, 0, sizeof member->head);
-    memcpy(member->head, head.data, head.size);
-    memset(member->masks, 0, sizeof member->masks);
-    memset(member->masks, 0xFF,
-           head.size < sizeof member->masks ? head.size : sizeof member->masks);
-    member->head_size = head.size;
-    member->needs_care = head.size > sizeof member->masks || member->wanted_child;
-}
-
-/* The first member of an object, for one, lacks the space that follows a comma. */
-static struct member *find_spelling(struct layout *layout, struct member *member, struct text head)
-{
-    for (size_t count = 1; member->head_size; count++, member = member->respelled) {
-        if (member->head_size == head.size && layout_head_matches(member, head.data))
-            return member;
-        if (member->respelled)
-            continue;
-        if (count == MAX_SPELLINGS || layout->member_count >= MAX_MEMBERS)
-            break;
-        struct member *spelling = member->respelled = new_member(layout);
-        spelling->original = member->original;
-        spelling->target = member->target;
-        spelling->wanted_child = member->wanted_child;
-        spelling->parent = member->parent;
-    }
-    set_head(member, head);
-    return member;
 }
 
 struct member *layout_member(struct layout *layout, const struct member *parent, struct value name)
@@ -157,17 +110,15 @@ struct member *layout_member(struct layout *layout, const struct member *parent,
     return find_or_add(layout, parent, decoded);
 }
 
-struct member *layout_learn(struct layout *layout, struct member *parent, struct value name,
-                            struct text head)
+struct member *layout_meet(struct layout *layout, const struct member *parent, struct value name)
 {
     struct member *member = layout_member(layout, parent, name);
-    if (member == &layout->stranger)
-        return member;
-    if (!member->was_seen) {
+    layout->hint_budget -= layout->hint_budget > 0;
+    if (UNLIKELY(!member->was_seen) && member != &layout->stranger) {
         member->was_seen = true;
         offer_as_hint(layout, member);
     }
-    return find_spelling(layout, member, head);
+    return member;
 }
 
 struct member *layout_elements(struct layout *layout, struct member *array)

@@ -1,7 +1,6 @@
 /*
- * What the scanner remembers of recent rows: a tree of the members seen, each with the bytes that
- * led up to its value and the member that came next. When those bytes come again, one comparison
- * both validates them and tells whether the value is wanted.
+ * The members of rows, as a tree: the wanted ones, and those of the others that the shortcut or a
+ * hint about a misspelt name has needed.
  */
 #pragma once
 
@@ -9,46 +8,46 @@
 #include "json/fields.h"
 
 enum {
-    LAYOUT_HEAD_SIZE = 48,
     LAYOUT_SLOT_STEP = 4, /* there is room for this many values past the last */
     LAYOUT_BUCKETS = 1024
 };
 
+/* A place in a row, and the shortcut's steps from there. */
+struct member_place {
+    struct shortcut_step *list;
+    unsigned era;
+};
+
 struct member {
-    /* From after the `{` or `,` up to the value, as ` "name": `. The masks cover its first 16
-     * bytes. */
-    uint64_t masks[2];
-    char head[LAYOUT_HEAD_SIZE];
-    size_t head_size;
-    bool needs_care;         /* its head is longer than the masks, or it has wanted children */
-    struct value *target;    /* its slot, or a place that nobody reads */
-    struct member *next;     /* the guess at what follows it */
-    struct member *original; /* itself, unless it is another spelling of that member's head */
-    struct member *respelled;
-    struct member *first;    /* the guess at what starts its object */
-    struct member *elements; /* stands for the elements of its array; made when first needed */
+    struct value *target; /* its slot, or a place that nobody reads */
     struct member *wanted_child;
     struct member *wanted_sibling;
+    uint64_t wanted_bits; /* the layout_name_bit() of each wanted child */
 
-    bool was_seen;
     struct text name;
-    struct text nearest_name; /* while it is wanted and unseen: the most similar name met */
-    size_t nearest_distance;
     const struct member *parent;
     struct member *same_bucket;
+    struct member *elements; /* stands for the elements of its array; made when first needed */
+
+    bool was_seen;
+    struct text nearest_name; /* while it is wanted and unseen: the most similar name met */
+    size_t nearest_distance;
+
+    struct member_place before; /* its value */
+    struct member_place after;
+    bool is_irregular; /* its contents vary too much for the shortcut, as those of a map do */
 };
 
 struct layout {
     struct member root;
-    struct member stranger; /* stands for any member that there was no room to remember */
+    struct member stranger; /* stands for any member that is not remembered */
     struct member **wanted; /* by slot */
     struct value *values;   /* by slot */
     struct value ignored;
     size_t slot_count;
     size_t member_count;
-    size_t comparison_count; /* of names, for hints */
+    size_t hint_budget; /* of names to meet and to compare */
     struct member *buckets[LAYOUT_BUCKETS];
-    struct member *recent[LAYOUT_BUCKETS]; /* see layout_recent() */
     struct arena arena;
     struct buffer decoded_name;
 };
@@ -57,48 +56,25 @@ struct layout {
 void layout_init(struct layout *layout, const struct fields *fields);
 void layout_release(struct layout *layout);
 
-/* Gives the member with this name, or the stranger. */
+/* These give the stranger if there is no room for a new member. */
 struct member *layout_member(struct layout *layout, const struct member *parent, struct value name);
-/* The same, and it remembers its head, which the scanner has validated. */
-struct member *layout_learn(struct layout *layout, struct member *parent, struct value name,
-                            struct text head);
 struct member *layout_elements(struct layout *layout, struct member *array);
+/* layout_member(), for a name that a row has. */
+struct member *layout_meet(struct layout *layout, const struct member *parent, struct value name);
 
 /* Sets the wanted fields below this member to NULL. */
 void layout_clear_below(const struct member *parent);
 
-/* Enough for a member that does not need care. */
-static ALWAYS_INLINE bool layout_head_starts(const struct member *member, const char *at)
+static inline uint64_t layout_name_bit(struct text name)
 {
-    uint64_t first = (text_load_word(at) & member->masks[0]) ^ text_load_word(member->head);
-    uint64_t second =
-        (text_load_word(at + 8) & member->masks[1]) ^ text_load_word(member->head + 8);
-    return !(first | second);
+    size_t first = name.size ? (unsigned char)name.data[0] : 0;
+    return UINT64_C(1) << (first + 5 * name.size) % 64;
 }
 
-static ALWAYS_INLINE bool layout_head_ends(const struct member *member, const char *at)
+/* Whether a name is worth meeting. It is never wrong when it says no. */
+static inline bool layout_may_want(const struct layout *layout, const struct member *parent,
+                                   struct value name)
 {
-    /* A word may overlap the one before. */
-    for (size_t end = member->head_size; end > sizeof member->masks; end -= 8) {
-        if (text_load_word(at + end - 8) != text_load_word(member->head + end - 8))
-            return false;
-    }
-    return true;
-}
-
-static inline bool layout_head_matches(const struct member *member, const char *at)
-{
-    return layout_head_starts(member, at) && layout_head_ends(member, at);
-}
-
-/* A second guess, for members that come in any order: the last one whose head began like this. */
-static inline struct member **layout_recent(struct layout *layout, const struct member *parent,
-                                            struct text start)
-{
-    const uint64_t odd_mixer = 0x9E3779B97F4A7C15;
-    size_t size = start.size < 16 ? start.size : 16;
-    uint64_t first = text_load_word(start.data) & text_word_mask(size, 0);
-    uint64_t second = text_load_word(start.data + 8) & text_word_mask(size, 1);
-    uint64_t hash = (first + (uintptr_t)parent + 3 * second + start.size) * odd_mixer;
-    return &layout->recent[hash / (UINT64_MAX / LAYOUT_BUCKETS + 1)];
+    return parent->wanted_bits && ((parent->wanted_bits & layout_name_bit(value_text(name))) ||
+                                   name.type == VALUE_ESCAPED || layout->hint_budget);
 }

@@ -23,6 +23,7 @@ void scanner_free(struct scanner *scanner)
     buffer_release(&scanner->loaded.stops);
     buffer_release(&scanner->spare.stops);
     layout_release(&scanner->layout);
+    shortcut_release(&scanner->shortcut);
     free(scanner);
 }
 
@@ -36,7 +37,7 @@ static ALWAYS_INLINE const char *scan_inner_object(struct scanner *scanner, cons
 {
     if (UNLIKELY(depth == VALUE_MAX_DEPTH))
         return fail(scanner, at, too_deep);
-    const char *end = scan_object(scanner, at, member->original, depth + 1);
+    const char *end = scan_object(scanner, at, member, depth + 1);
     if (end)
         put(member->target, VALUE_OBJECT, at, end);
     return end;
@@ -46,7 +47,7 @@ static ALWAYS_INLINE const char *scan_value(struct scanner *scanner, struct json
                                             const char *at, struct member *member, unsigned depth)
 {
     if (LIKELY(*at == '"'))
-        return scan_string(scanner, stops, at, member->target);
+        return scan_string_body(scanner, stops, at + 1, member->target);
     if (text_is_digit(*at))
         return scan_number(scanner, at, at, member->target);
     if (*at == '{')
@@ -54,15 +55,13 @@ static ALWAYS_INLINE const char *scan_value(struct scanner *scanner, struct json
     return scan_rarer_value(scanner, at, member, depth);
 }
 
-static const char *scan_array(struct scanner *scanner, const char *at, struct member *array,
-                              unsigned depth)
+static const char *scan_array(struct scanner *scanner, const char *at, unsigned depth)
 {
-    struct member *elements = layout_elements(&scanner->layout, array);
     at = skip_space(scanner, at + 1);
     if (*at == ']')
         return at + 1;
     for (;;) {
-        at = scan_value(scanner, scanner->stops, at, elements, depth);
+        at = scan_value(scanner, scanner->stops, at, &scanner->layout.stranger, depth);
         if (UNLIKELY(!at))
             return NULL;
         if (*at != ',' && *at != ']')
@@ -80,7 +79,7 @@ static const char *scan_inner_array(struct scanner *scanner, const char *at, str
 {
     if (UNLIKELY(depth == VALUE_MAX_DEPTH))
         return fail(scanner, at, too_deep);
-    const char *end = scan_array(scanner, at, member->original, depth + 1);
+    const char *end = scan_array(scanner, at, depth + 1);
     if (end)
         put(member->target, VALUE_ARRAY, at, end);
     return end;
@@ -114,50 +113,6 @@ static NEVER_INLINE const char *scan_rarer_value(struct scanner *scanner, const 
     }
 }
 
-/* Reads a name the long way, up to its value. */
-static NEVER_INLINE const char *scan_head(struct scanner *scanner, const char *start,
-                                          struct member *parent, struct member **member)
-{
-    const char *at = skip_space(scanner, start);
-    if (*at != '"')
-        return fail(scanner, at, "expected a name in double quotes");
-    struct value name;
-    at = scan_string(scanner, scanner->stops, at, &name);
-    if (!at)
-        return NULL;
-    at = skip_space(scanner, at);
-    if (*at != ':')
-        return fail(scanner, at, "expected ':'");
-    at = skip_space(scanner, at + 1);
-    *member = layout_learn(&scanner->layout, parent, name, text_between(start, at));
-    return at;
-}
-
-struct head {
-    struct member *member;
-    const char *value; /* where that starts; NULL after a problem */
-};
-
-/* For a member that was not the one guessed. It corrects the guess. */
-static ALWAYS_INLINE struct head find_head(struct scanner *scanner, const char *at,
-                                           struct member *parent, struct member **guess)
-{
-    /* If a name starts here, after a space or not, this stop is its end. */
-    const char *name = at + (*at == ' ');
-    const char *name_end = LIKELY(*name == '"') ? json_next_stop(scanner->stops, name + 1) : at;
-    struct member **recent = layout_recent(&scanner->layout, parent, text_between(at, name_end));
-    struct member *member = *recent;
-    const char *value = at + member->head_size;
-    if (UNLIKELY(member->parent != parent || !layout_head_matches(member, at))) {
-        value = scan_head(scanner, at, parent, recent);
-        member = *recent;
-    }
-    /* The stranger stands in many objects, so a guess kept there could name another's member. */
-    if (value && guess != &scanner->layout.stranger.next)
-        *guess = member;
-    return (struct head){member, value};
-}
-
 /* Of repeated names the last counts, with all that is below it. */
 static ALWAYS_INLINE void forget_earlier(const struct member *member)
 {
@@ -165,38 +120,47 @@ static ALWAYS_INLINE void forget_earlier(const struct member *member)
         layout_clear_below(member);
 }
 
+/* Gives the position of the token, if that comes next after any space. */
+static ALWAYS_INLINE const char *expect(struct scanner *scanner, const char *at, char token,
+                                        const char *problem)
+{
+    if (LIKELY(*at == token))
+        return surely(at);
+    if (*at == ' ' && at[1] == token)
+        return surely(at + 1);
+    at = skip_space(scanner, at);
+    return *at == token ? surely(at) : fail(scanner, at, problem);
+}
+
+static ALWAYS_INLINE const char *scan_member(struct scanner *scanner, struct json_stops stops,
+                                             const char *at, struct member *parent, unsigned depth)
+{
+    struct value name;
+    if (!(at = expect(scanner, at, '"', "expected a name in double quotes")) ||
+        !(at = scan_string_body(scanner, stops, at + 1, &name)) ||
+        !(at = expect(scanner, at, ':', "expected ':'")))
+        return NULL;
+    struct member *member = &scanner->layout.stranger;
+    if (layout_may_want(&scanner->layout, parent, name)) {
+        member = layout_meet(&scanner->layout, parent, name);
+        forget_earlier(member);
+    }
+    if (at[1] == ' ')
+        at++;
+    return scan_value(scanner, stops, at + 1, member, depth);
+}
+
 static const char *scan_object(struct scanner *scanner, const char *at, struct member *parent,
                                unsigned depth)
 {
     const struct json_stops stops = scanner->stops;
-    struct member **guess = &parent->first;
+    if (UNLIKELY(at[1] != '"') && *skip_space(scanner, at + 1) == '}')
+        return skip_space(scanner, at + 1) + 1;
     do {
-        at++;
-        struct member *member = *guess;
-        bool starts_right = layout_head_starts(member, at);
-        if (LIKELY(starts_right && !member->needs_care)) {
-            at += member->head_size;
-        } else if (starts_right && layout_head_ends(member, at)) {
-            at += member->head_size;
-            forget_earlier(member);
-        } else if (UNLIKELY(at[*at == ' '] != '"') && guess == &parent->first &&
-                   *skip_space(scanner, at) == '}') {
-            return skip_space(scanner, at) + 1;
-        } else {
-            struct head head = find_head(scanner, at, parent, guess);
-            if (!head.value)
-                return NULL;
-            member = head.member;
-            at = head.value;
-            forget_earlier(member);
-        }
-        at = scan_value(scanner, stops, at, member, depth);
+        at = scan_member(scanner, stops, at + 1, parent, depth);
         if (UNLIKELY(!at))
             return NULL;
-        guess = &member->next;
-        if (LIKELY(*at == ','))
-            continue;
-        if (UNLIKELY(*at != '}'))
+        if (*at != ',' && UNLIKELY(*at != '}'))
             at = skip_space(scanner, at);
     } while (*at == ',');
     return LIKELY(*at == '}') ? at + 1 : fail(scanner, at, "expected ',' or '}'");
@@ -219,35 +183,45 @@ static ALWAYS_INLINE void clear_slots(struct scanner *scanner)
 }
 
 static NEVER_INLINE const char *scan_any_member(struct scanner *scanner, const char *at,
-                                                struct member *member)
+                                                const struct shortcut_step *step)
 {
-    forget_earlier(member);
-    return scan_value(scanner, scanner->stops, at, member, 1);
+    forget_earlier(step->member);
+    return scan_value(scanner, scanner->stops, at, step->member, step->depth);
+}
+
+static ALWAYS_INLINE const char *take_rarer_sequel(struct scanner *scanner, const char *at,
+                                                   const struct shortcut_step *step)
+{
+    if (step->sequel == SEQUEL_ANY)
+        return scan_any_member(scanner, at, step);
+    struct value *target = step->target;
+    if (step->sequel == SEQUEL_CLOSE)
+        put(target, at[-1] == '}' ? VALUE_OBJECT : VALUE_ARRAY, target->text, at);
+    else if (LIKELY(target->type == VALUE_NULL))
+        target->text = at;
+    else
+        return NULL; /* a repeated name */
+    return surely(at);
 }
 
 /* Gives NULL for any row that it cannot take, valid or not. */
 static ALWAYS_INLINE const char *take_shortcut(struct scanner *scanner, const char *at)
 {
     const struct json_stops stops = scanner->stops;
-    for (const struct shortcut_step *step = scanner->shortcut.steps;; step++) {
-        if (UNLIKELY(!shortcut_step_matches(step, at)))
-            return NULL;
-        at += step->size;
-        if (LIKELY(step->sequel == SEQUEL_STRING)) {
-            /* The next step's bytes start with the quote, so they fail at any other stop. */
-            const char *end = json_next_stop(stops, at);
-            put(step->target, VALUE_PLAIN, at, end);
-            at = end;
-            continue;
+    for (const struct shortcut_step *step = scanner->shortcut.start;; step = step->next) {
+        while (UNLIKELY(!shortcut_step_matches(step, at))) {
+            if (!(step = step->alternative))
+                return NULL;
         }
-        if (step->sequel == SEQUEL_END)
+        at += step->size;
+        if (LIKELY(step->sequel == SEQUEL_STRING))
+            at = scan_string_body(scanner, stops, at, step->target);
+        else if (step->sequel == SEQUEL_NUMBER)
+            at = LIKELY(text_is_digit(*at)) ? scan_number(scanner, at, at, step->target) : NULL;
+        else if (step->sequel == SEQUEL_END)
             return surely(at);
-        if (step->sequel == SEQUEL_MORE_BYTES)
-            continue;
-        if (step->sequel == SEQUEL_NUMBER && LIKELY(text_is_digit(*at)))
-            at = scan_number(scanner, at, at, step->target);
-        else
-            at = scan_any_member(scanner, at, step->member);
+        else if (step->sequel != SEQUEL_MORE_BYTES)
+            at = take_rarer_sequel(scanner, at, step);
         if (UNLIKELY(!at))
             return NULL;
     }

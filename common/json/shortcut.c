@@ -5,73 +5,203 @@
 enum {
     FIRST_CREDIT = 16,
     MISS_COST = 4, /* a miss wastes about what this many hits save */
-    REST_ROWS = 512,
+    REST_ROWS = 4096,
+
+    /* Past these, the scanner itself is as quick. */
+    MOST_STEPS = 2048,
+    MOST_ALTERNATIVES = 16,
+    MOST_DEPTH = 8,
+
+    /* Masks for the byte after a step's own */
+    PEEK_NONE = 0,
+    PEEK_DIGIT = 0xF0,
+    PEEK_BYTE = 0xFF,
 };
 
-/* Gives the last of the steps that the bytes take, or NULL if there is no room. */
-static struct shortcut_step *add_steps(struct shortcut *shortcut, size_t *count, struct text bytes)
+/* A walk through one valid row, which adds the steps that it finds missing. */
+struct lesson {
+    struct shortcut *shortcut;
+    struct layout *layout;
+    struct shortcut_step *list; /* of the place that it has reached */
+    const char *at;
+    bool has_found_culprit;
+};
+
+static struct shortcut_step *new_blank_step(struct shortcut *shortcut)
 {
-    struct shortcut_step *step;
-    do {
-        if (*count == SHORTCUT_MOST_STEPS)
-            return NULL;
-        size_t size = bytes.size < SHORTCUT_JOINT_SIZE ? bytes.size : SHORTCUT_JOINT_SIZE;
-        step = &shortcut->steps[(*count)++];
-        *step = (struct shortcut_step){
-            .words = {text_load_word(bytes.data), text_load_word(bytes.data + 8)},
-            .masks = {text_word_mask(size, 0), text_word_mask(size, 1)},
-            .size = size,
-            .sequel = SEQUEL_MORE_BYTES,
-        };
-        bytes = text_between(bytes.data + size, text_end(bytes));
-    } while (bytes.size);
+    struct shortcut_step *step = arena_alloc(&shortcut->arena, sizeof *step);
+    *step = (struct shortcut_step){.words = {1}}; /* with empty masks, that matches nothing */
+    shortcut->step_count++;
     return step;
 }
 
-static enum sequel sequel_for(struct value value, const struct member *member)
+static void start_afresh(struct shortcut *shortcut)
 {
-    if (member->wanted_child)
-        return SEQUEL_ANY;
-    if (value_is_string(value))
-        return SEQUEL_STRING;
-    return value.type == VALUE_NUMERAL && value.text[0] != '-' ? SEQUEL_NUMBER : SEQUEL_ANY;
+    arena_reset(&shortcut->arena);
+    shortcut->step_count = 0;
+    shortcut->era++;
+    shortcut->start = new_blank_step(shortcut);
 }
 
+void shortcut_release(struct shortcut *shortcut)
+{
+    arena_release(&shortcut->arena);
+}
+
+static struct shortcut_step *list_at(struct shortcut *shortcut, struct member_place *place)
+{
+    if (place->era != shortcut->era)
+        *place = (struct member_place){new_blank_step(shortcut), shortcut->era};
+    return place->list;
+}
+
+/* Follows this step from the place reached, and adds it there first if it is new. */
+static bool take_step(struct lesson *lesson, struct shortcut_step wanted, unsigned char peek)
+{
+    unsigned char *masks = memset(wanted.masks, 0xFF, wanted.size);
+    if (peek)
+        masks[wanted.size] = peek;
+    wanted.words[0] = text_load_word(lesson->at) & wanted.masks[0];
+    wanted.words[1] = text_load_word(lesson->at + 8) & wanted.masks[1];
+
+    struct shortcut *shortcut = lesson->shortcut;
+    struct shortcut_step *step = lesson->list;
+    size_t passed_count = 0;
+    for (; step->alternative && !shortcut_step_matches(step, lesson->at); step = step->alternative)
+        passed_count++;
+    if (!step->alternative) {
+        if (passed_count == MOST_ALTERNATIVES || shortcut->step_count >= MOST_STEPS)
+            return false;
+        *step = wanted;
+        step->alternative = new_blank_step(shortcut);
+        if (step->sequel == SEQUEL_MORE_BYTES)
+            step->next = new_blank_step(shortcut);
+    }
+    lesson->list = step->next;
+    lesson->at += wanted.size;
+    return true;
+}
+
+/* Covers the bytes up to `end`, with as many steps before the last as that takes. */
+static bool take_steps(struct lesson *lesson, const char *end, struct shortcut_step last,
+                       unsigned char peek)
+{
+    const struct shortcut_step full = {.size = sizeof full.words, .sequel = SEQUEL_MORE_BYTES};
+    while (end - lesson->at + (peek != PEEK_NONE) > full.size) {
+        if (!take_step(lesson, full, PEEK_NONE))
+            return false;
+    }
+    last.size = (uint32_t)(end - lesson->at);
+    return take_step(lesson, last, peek);
+}
+
+static bool learn_value(struct lesson *lesson, struct member *member, struct value value,
+                        const char *end, unsigned depth);
+
+static bool learn_contents(struct lesson *lesson, struct member *parent, struct value container,
+                           unsigned depth)
+{
+    struct layout *layout = lesson->layout;
+    struct nested_cursor cursor = nested_open(container.text);
+    struct value name;
+    struct value value;
+    bool is_object = container.type == VALUE_OBJECT;
+    while (is_object ? nested_next_member(&cursor, &name, &value)
+                     : nested_next_element(&cursor, &value)) {
+        struct member *member =
+            is_object ? layout_member(layout, parent, name) : layout_elements(layout, parent);
+        /* The stranger stands in many objects, so it is no place. */
+        if (member == &layout->stranger || !learn_value(lesson, member, value, cursor.at, depth))
+            return false;
+    }
+    return true;
+}
+
+static bool learn_container(struct lesson *lesson, struct member *member, struct value container,
+                            unsigned depth)
+{
+    if (member->target == &lesson->layout->ignored)
+        return learn_contents(lesson, member, container, depth);
+    struct shortcut_step open = {
+        .next = list_at(lesson->shortcut, &member->before),
+        .target = member->target,
+        .sequel = SEQUEL_OPEN,
+    };
+    struct shortcut_step close = {
+        .next = list_at(lesson->shortcut, &member->after),
+        .target = member->target,
+        .sequel = SEQUEL_CLOSE,
+    };
+    return take_steps(lesson, container.text, open, PEEK_BYTE) &&
+           learn_contents(lesson, member, container, depth) &&
+           take_steps(lesson, text_end(value_text(container)), close, PEEK_NONE);
+}
+
+static bool learn_whole_value(struct lesson *lesson, struct member *member, const char *start,
+                              unsigned depth)
+{
+    struct shortcut_step step = {
+        .next = list_at(lesson->shortcut, &member->after),
+        .target = member->target,
+    };
+    /* Only the scanner forgets the children of an earlier member of the same name. */
+    if (*start == '"' && !member->wanted_child) {
+        step.sequel = SEQUEL_STRING;
+        return take_steps(lesson, start + 1, step, PEEK_NONE);
+    }
+    if (text_is_digit(*start) && !member->wanted_child) {
+        step.sequel = SEQUEL_NUMBER;
+        return take_steps(lesson, start, step, PEEK_DIGIT);
+    }
+    step.sequel = SEQUEL_ANY;
+    step.member = member;
+    step.depth = (uint8_t)depth;
+    return take_steps(lesson, start, step, text_is_digit(*start) ? PEEK_DIGIT : PEEK_BYTE);
+}
+
+static bool learn_value(struct lesson *lesson, struct member *member, struct value value,
+                        const char *end, unsigned depth)
+{
+    if (!value_is_nested(value) || member->is_irregular || depth == MOST_DEPTH) {
+        bool is_learnt = learn_whole_value(lesson, member, end - nested_json(value).size, depth);
+        lesson->at = end;
+        return is_learnt;
+    }
+    if (learn_container(lesson, member, value, depth + 1))
+        return true;
+    member->is_irregular = !lesson->has_found_culprit;
+    lesson->has_found_culprit = true;
+    return false;
+}
+
+/* Returns whether the shortcut has gained by it. */
 static bool learn(struct shortcut *shortcut, struct layout *layout, struct text object)
 {
     /* Bytes with a line end in them would let that pass unnoticed. */
     if (memchr(object.data, '\n', object.size) || memchr(object.data, '\r', object.size))
         return false;
-    size_t count = 0;
-    const char *known = object.data;
-    struct nested_cursor cursor = nested_open(object.data);
-    struct value name;
-    struct value value;
-    while (nested_next_member(&cursor, &name, &value)) {
-        struct member *member = layout_member(layout, &layout->root, name);
-        enum sequel sequel = sequel_for(value, member);
-        size_t quote_size = sequel == SEQUEL_STRING;
-        const char *start = cursor.at - nested_json(value).size + quote_size;
-        struct shortcut_step *step = add_steps(shortcut, &count, text_between(known, start));
-        if (!step)
-            return false;
-        step->target = member->target;
-        step->member = member;
-        step->sequel = sequel;
-        known = cursor.at - quote_size;
-    }
-    struct shortcut_step *last = add_steps(shortcut, &count, text_between(known, text_end(object)));
-    if (last)
-        last->sequel = SEQUEL_END;
-    return last != NULL;
+    size_t earlier_count = shortcut->step_count;
+    struct lesson lesson = {shortcut, layout, shortcut->start, object.data, false};
+    const struct shortcut_step last = {.sequel = SEQUEL_END};
+    if (learn_contents(&lesson, &layout->root, value_of_text(VALUE_OBJECT, object), 1) &&
+        take_steps(&lesson, text_end(object), last, PEEK_NONE))
+        return shortcut->step_count > earlier_count;
+    /* The steps that lead into an irregular member would hide the one that takes it whole. */
+    if (lesson.has_found_culprit)
+        start_afresh(shortcut);
+    return false;
 }
 
 void shortcut_note_miss(struct shortcut *shortcut, struct layout *layout, struct text object)
 {
-    if (shortcut->credit < 0)
+    if (shortcut->credit < 0) {
         shortcut->credit++;
-    else if (shortcut->credit > 0)
+        return;
+    }
+    if (shortcut->credit == 0) {
+        start_afresh(shortcut);
+        shortcut->credit = FIRST_CREDIT;
+    }
+    if (!learn(shortcut, layout, object))
         shortcut->credit = shortcut->credit > MISS_COST ? shortcut->credit - MISS_COST : -REST_ROWS;
-    else
-        shortcut->credit = learn(shortcut, layout, object) ? FIRST_CREDIT : -REST_ROWS;
 }

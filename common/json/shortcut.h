@@ -1,40 +1,51 @@
 /*
- * The shortcut in front of the scanner. Rows from one program differ only in their values, so it
- * keeps all the bytes between the values of a recent row. A row that has just those bytes between
- * valid values is valid too.
+ * The shortcut in front of the scanner. Rows from the same few programs differ only in their values
+ * and in which members they have, so it keeps the bytes between the values of earlier rows: for
+ * each place in a row, a list of the ways that rows have gone on from there.
+ *
+ * A place is a member of the layout, which fixes all the brackets that are open. So a row that has
+ * only known bytes between valid values is valid too, even if no row had just that sequence.
  */
 #pragma once
 
 #include "json/layout.h"
 
-enum {
-    SHORTCUT_MOST_STEPS = 128,
-    SHORTCUT_JOINT_SIZE = 16
-};
-
 /* What comes after a step's bytes. */
 enum sequel {
-    SEQUEL_STRING, /* whose quotes are among the bytes of this step and the next */
+    SEQUEL_STRING, /* whose opening quote is the last of them */
     SEQUEL_NUMBER,
-    SEQUEL_ANY,
+    SEQUEL_ANY,   /* a value for the scanner itself */
+    SEQUEL_OPEN,  /* of an array or object that is wanted; the steps go on inside it */
+    SEQUEL_CLOSE, /* the bytes ended with its bracket */
     SEQUEL_MORE_BYTES,
     SEQUEL_END,
 };
 
+/* Its masks may cover a byte past its size, so that no text matches two steps of a list. */
 struct shortcut_step {
     uint64_t words[2];
     uint64_t masks[2];
-    size_t size;
-    struct value *target;
-    struct member *member;
-    enum sequel sequel;
+    struct shortcut_step *next;        /* the list to try after the sequel */
+    struct shortcut_step *alternative; /* NULL in the blank step that ends each list */
+    union {
+        struct value *target;
+        struct member *member; /* for SEQUEL_ANY */
+    };
+    uint32_t size;
+    uint8_t sequel; /* enum sequel */
+    uint8_t depth;  /* for SEQUEL_ANY */
 };
 
 /* A zeroed shortcut is about to learn. */
 struct shortcut {
     int credit; /* it is tried while this is above 0; from below, it rises with each row */
-    struct shortcut_step steps[SHORTCUT_MOST_STEPS];
+    struct shortcut_step *start;
+    size_t step_count;
+    unsigned era; /* counts the fresh starts, which outdate what the members hold */
+    struct arena arena;
 };
+
+void shortcut_release(struct shortcut *shortcut);
 
 /* Call it for each valid object that the shortcut did not take. It may learn from that. */
 void shortcut_note_miss(struct shortcut *shortcut, struct layout *layout, struct text object);
@@ -47,6 +58,6 @@ static inline void shortcut_note_hit(struct shortcut *shortcut)
 
 static ALWAYS_INLINE bool shortcut_step_matches(const struct shortcut_step *step, const char *at)
 {
-    return !(((text_load_word(at) ^ step->words[0]) & step->masks[0]) |
-             ((text_load_word(at + 8) ^ step->words[1]) & step->masks[1]));
+    return (text_load_word(at) & step->masks[0]) == step->words[0] &&
+           (text_load_word(at + 8) & step->masks[1]) == step->words[1];
 }

@@ -62,13 +62,14 @@ static inline const char *skip_space(struct scanner *scanner, const char *at)
 const char *scan_escaped_string(struct scanner *scanner, const char *body, const char *stop,
                                 struct value *value);
 
-static ALWAYS_INLINE const char *scan_string(struct scanner *scanner, struct json_stops stops,
-                                             const char *at, struct value *value)
+/* From after the opening quote. */
+static ALWAYS_INLINE const char *scan_string_body(struct scanner *scanner, struct json_stops stops,
+                                                  const char *body, struct value *value)
 {
-    const char *end = json_next_stop(stops, at + 1);
+    const char *end = json_next_stop(stops, body);
     if (UNLIKELY(*end != '"'))
-        return scan_escaped_string(scanner, at + 1, end, value);
-    put(value, VALUE_PLAIN, at + 1, end);
+        return scan_escaped_string(scanner, body, end, value);
+    put(value, VALUE_PLAIN, body, end);
     return surely(end + 1);
 }
 
