@@ -208,6 +208,36 @@ static struct value apply_to_timestamp_ltz(const struct call *call)
     return time;
 }
 
+/* Event time is most often a whole count of seconds or milliseconds, which takes one product. */
+static struct value run_whole_count_to_instant(const struct expr *expr, const struct eval *eval)
+{
+    const struct node *node = node_of(expr);
+    struct value count = operand_eval(&node->operands[0], eval);
+    struct value digits = node->operands[1].constant;
+    struct value number = count.type == VALUE_NUMERAL || count.type == VALUE_PLAIN
+                              ? decimal_parse(value_text(count))
+                              : count;
+    int64_t us_per_unit = decimal_powers_of_ten[US_DIGITS - digits.integer];
+    int64_t us;
+    if (LIKELY(number.type == VALUE_DECIMAL && number.scale == 0 &&
+               !__builtin_mul_overflow(number.integer, us_per_unit, &us) && calendar_holds(us)))
+        return temporal_value(VALUE_INSTANT, us);
+    if (is_null_or_error(count))
+        return count;
+    struct value arguments[] = {count, digits};
+    return apply_to_timestamp_ltz(&(struct call){arguments, 2, node, eval->arena, eval->error});
+}
+
+static bool prepare_to_timestamp_ltz(struct node *node, struct expr_scope *scope,
+                                     struct error *error)
+{
+    struct value digits = node_has_constant(node, 1) ? node->operands[1].constant : value_null();
+    if (node->count == 2 && digits.type == VALUE_DECIMAL && digits.scale == 0 &&
+        digits.integer >= 0 && digits.integer <= US_DIGITS)
+        node->expr.run = run_whole_count_to_instant;
+    return prepare_pattern(node, scope, error);
+}
+
 static struct value apply_convert_tz(const struct call *call)
 {
     struct zone from;
@@ -234,7 +264,7 @@ static struct value apply_clock(const struct call *call)
 
 const struct function time_conversion_functions[] = {
     {"to_timestamp", "v|s", apply_to_timestamp, .prepare = prepare_to_timestamp},
-    {"to_timestamp_ltz", "v|vs", apply_to_timestamp_ltz, .prepare = prepare_pattern},
+    {"to_timestamp_ltz", "v|vs", apply_to_timestamp_ltz, .prepare = prepare_to_timestamp_ltz},
     {"to_date", "v|s", apply_to_date, .prepare = prepare_pattern},
     {"unix_timestamp", "|vs", apply_unix_timestamp, .prepare = prepare_unix_timestamp},
     {"from_unixtime", "n|s", apply_from_unixtime, .prepare = prepare_pattern},

@@ -73,31 +73,23 @@ static ALWAYS_INLINE const char *scan_string_body(struct scanner *scanner, struc
     return surely(end + 1);
 }
 
-static ALWAYS_INLINE const char *skip_digits(const char *at)
-{
-    unsigned count;
-    while (UNLIKELY((count = decimal_leading_digits(text_load_word(at))) == 8))
-        at += 8;
-    return at + count;
-}
-
 /* `digits` is past the sign, and is a digit. */
 static ALWAYS_INLINE const char *scan_number(struct scanner *scanner, const char *start,
                                              const char *digits, struct value *value)
 {
-    const char *at = skip_digits(digits);
+    const char *at = decimal_skip_digits(digits);
     if (UNLIKELY(*digits == '0') && at - digits > 1)
         return fail(scanner, digits, "a number starts with a zero");
     if (*at == '.') {
         if (UNLIKELY(!text_is_digit(at[1])))
             return fail(scanner, at + 1, "expected a digit");
-        at = skip_digits(at + 1);
+        at = decimal_skip_digits(at + 1);
     }
     if (UNLIKELY((*at | 0x20) == 'e')) {
         at += at[1] == '+' || at[1] == '-' ? 2 : 1;
         if (!text_is_digit(*at))
             return fail(scanner, at, "expected a digit");
-        at = skip_digits(at);
+        at = decimal_skip_digits(at);
     }
     put(value, VALUE_NUMERAL, start, at);
     return surely(at);

@@ -52,7 +52,7 @@ bool watermarker_init(struct watermarker *marker, const struct watermark_options
 
 void watermarker_release(struct watermarker *marker)
 {
-    buffer_release(&marker->recent_name);
+    buffer_release(&marker->name);
 }
 
 void watermarker_resume(struct watermarker *marker)
@@ -101,24 +101,34 @@ bool watermarker_evaluate(const struct watermarker *marker, const struct row *ro
     return true;
 }
 
-static struct partition_slot *find_slot(struct watermarker *marker, const char *origin,
-                                        int32_t partition)
+static NEVER_INLINE uint32_t find_or_add_slot(struct watermarker *marker, const char *origin,
+                                              int32_t partition)
 {
-    if (UNLIKELY(origin != marker->recent_origin)) {
-        marker->recent_origin = origin;
-        marker->recent_name.size = 0;
-        buffer_append(&marker->recent_name, text_of(origin));
-        probe_init(&marker->recent_key, buffer_text(&marker->recent_name), NULL);
-    }
+    marker->name.size = 0;
+    buffer_append(&marker->name, text_of(origin));
+    struct probe key;
+    probe_init(&key, buffer_text(&marker->name), NULL);
     const struct table *table = &marker->partitions;
     uint32_t owner = (uint32_t)partition + 1;
-    uint32_t id = table_find(table, owner, &marker->recent_key);
-    if (LIKELY(id))
-        return slab_edit(table->slab, id);
-    struct partition_slot *slot =
-        slab_edit(table->slab, table_add(table, owner, &marker->recent_key));
-    slot->time_us = slot->doubted_us = WATERMARK_NO_TIME;
-    return slot;
+    uint32_t id = table_find(table, owner, &key);
+    if (!id) {
+        id = table_add(table, owner, &key);
+        struct partition_slot *slot = slab_edit(table->slab, id);
+        slot->time_us = slot->doubted_us = WATERMARK_NO_TIME;
+    }
+    return id;
+}
+
+/* Messages come in runs from one partition. */
+static inline struct partition_slot *find_slot(struct watermarker *marker, const char *origin,
+                                               int32_t partition)
+{
+    if (UNLIKELY(origin != marker->recent_origin || partition != marker->recent_partition)) {
+        marker->recent_origin = origin;
+        marker->recent_partition = partition;
+        marker->recent_id = find_or_add_slot(marker, origin, partition);
+    }
+    return slab_edit(marker->partitions.slab, marker->recent_id);
 }
 
 static bool holds_time_back(const struct partition_slot *slot)

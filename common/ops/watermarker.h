@@ -31,8 +31,9 @@ struct watermarker {
     bool has_unprinted_progress;
     bool has_paused;
     const char *recent_origin;
-    struct probe recent_key;
-    struct buffer recent_name;
+    int32_t recent_partition;
+    uint32_t recent_id;
+    struct buffer name; /* a padded copy of an origin */
 };
 
 /* Its tables are the same with or without an expression, so that a job may gain or lose one. */

@@ -45,7 +45,7 @@ static const char *read_digits(const char *at, const char *end, int64_t *magnitu
     return at;
 }
 
-struct value decimal_parse_long(struct text text)
+static NEVER_INLINE struct value parse_any(struct text text)
 {
     const char *end = text_end(text);
     bool is_negative = text.size && text.data[0] == '-';
@@ -63,6 +63,20 @@ struct value decimal_parse_long(struct text text)
             return value_error();
     }
     return value_decimal(is_negative ? -magnitude : magnitude, (uint32_t)scale);
+}
+
+/* Most long numbers are ids and counts since 1970, which two overlapping words cover. */
+struct value decimal_parse_long(struct text text)
+{
+    const size_t word_size = sizeof(uint64_t);
+    if (text.size <= word_size || text.size > 2 * word_size)
+        return parse_any(text);
+    uint64_t head = text_load_word(text.data);
+    uint64_t tail = text_load_word(text_end(text) - word_size);
+    if (decimal_non_digits(head) | decimal_non_digits(tail))
+        return parse_any(text);
+    int64_t high = decimal_from_digits(head, (unsigned)(text.size - word_size));
+    return value_integer(high * (int64_t)eight_digit_limit + decimal_from_digits(tail, word_size));
 }
 
 /* The digits of a number below 10^8, a byte each, split by halves so that no loop is needed. */

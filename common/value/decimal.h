@@ -25,6 +25,15 @@ static inline unsigned decimal_leading_digits(uint64_t word)
     return others ? (unsigned)__builtin_ctzll(others) / 8 : 8;
 }
 
+/* The text is padded. */
+static ALWAYS_INLINE const char *decimal_skip_digits(const char *at)
+{
+    unsigned count;
+    while (UNLIKELY((count = decimal_leading_digits(text_load_word(at))) == 8))
+        at += 8;
+    return at + count;
+}
+
 /* The number that eight digit values spell, by three multiplications. */
 static inline int64_t decimal_from_values(uint64_t word)
 {

@@ -1,5 +1,7 @@
 #include "value/nested.h"
 
+#include "value/decimal.h"
+
 static const char *skip_space(const char *at)
 {
     while (text_is_space(*at))
@@ -30,8 +32,9 @@ static const char *skip_container(const char *at)
 
 static const char *skip_numeral(const char *at)
 {
-    while (text_is_digit(*at) || *at == '.' || *at == '-' || *at == '+' || (*at | 0x20) == 'e')
-        at++;
+    do {
+        at = decimal_skip_digits(at + 1);
+    } while (*at == '.' || *at == '-' || *at == '+' || (*at | 0x20) == 'e');
     return at;
 }
 

@@ -26,15 +26,13 @@ static bool is_bare_number(struct value value)
            (value.type == VALUE_PLAIN && decimal_parse(value_text(value)).type == VALUE_DECIMAL);
 }
 
-struct value temporal_from(struct value value, struct arena *arena, struct error *error)
+struct value temporal_from_other(struct value value, struct arena *arena, struct error *error)
 {
     if (value_is_string(value)) {
         struct value time = temporal_parse(value_string(value, arena));
         if (time.type != VALUE_ERROR)
             return time;
     }
-    if (value.type == VALUE_DATE || value.type == VALUE_TIMESTAMP || value.type == VALUE_INSTANT)
-        return value;
     error_set(error, "is %s, not a time", value_excerpt(value).text);
     if (is_bare_number(value))
         error_suffix(error, ": use to_timestamp_ltz(ts, 0) for seconds since 1970, or "

@@ -26,11 +26,20 @@ struct value temporal_parse(struct text text);
 /* Reads `14:46[:00[.123]]` as a VALUE_TIME. Else gives VALUE_ERROR. */
 struct value temporal_parse_time_of_day(struct text text);
 
+/* The long way of temporal_from(). */
+struct value temporal_from_other(struct value value, struct arena *arena, struct error *error);
+
 /*
  * Makes a time or a string that spells one into a VALUE_DATE, VALUE_TIMESTAMP or VALUE_INSTANT.
  * The error reads on from the value's name: `is "abc", not a time`.
  */
-struct value temporal_from(struct value value, struct arena *arena, struct error *error);
+static inline struct value temporal_from(struct value value, struct arena *arena,
+                                         struct error *error)
+{
+    if (value.type == VALUE_DATE || value.type == VALUE_TIMESTAMP || value.type == VALUE_INSTANT)
+        return value;
+    return temporal_from_other(value, arena, error);
+}
 
 /* Microseconds of a result of temporal_from(): on the wall clock, and since 1970 in UTC. */
 int64_t temporal_wall_us(struct value time);
