@@ -74,20 +74,30 @@ static inline uint32_t value_hash(const struct aggregate *aggregate, uint32_t gr
     return operand->value.type == VALUE_NULL ? 1 : table_hash(group, &operand->key);
 }
 
-void aggregate_prefetch(const struct aggregate *aggregate, const uint32_t *ids,
-                        const struct step *steps, size_t count)
+void aggregate_prefetch(const struct aggregate *aggregate, const struct slab *groups,
+                        const uint32_t *ids, const struct step *steps, size_t count)
 {
     uint32_t hashes[2 * OP_MOST_STEPS];
-    uint32_t guesses[2 * OP_MOST_STEPS];
-    size_t hash_count = 0;
+    uint32_t owners[2 * OP_MOST_STEPS];
+    size_t row_count = 0;
     for (size_t i = 0; i < count; i++) {
-        if (steps[i].old_row)
-            hashes[hash_count++] = value_hash(aggregate, ids[i], steps[i].old_row);
-        if (steps[i].new_row)
-            hashes[hash_count++] = value_hash(aggregate, ids[i], steps[i].new_row);
+        const void *rows[] = {steps[i].old_row, steps[i].new_row};
+        for (size_t half = 0; half < COUNT_OF(rows); half++) {
+            if (!rows[half])
+                continue;
+            owners[row_count] = ids[i];
+            hashes[row_count++] = value_hash(aggregate, ids[i], rows[half]);
+        }
     }
-    if (hash_count)
-        table_prefetch(aggregate->values, hashes, hash_count, guesses);
+    uint32_t guesses[2 * OP_MOST_STEPS];
+    if (row_count)
+        table_prefetch(aggregate->values, hashes, row_count, guesses);
+    if (!aggregate->function->prefetch)
+        return;
+    for (size_t i = 0; i < row_count; i++) {
+        struct cell cell = cell_in(aggregate, slab_at(groups, owners[i]), owners[i]);
+        aggregate->function->prefetch(aggregate, cell, guesses[i]);
+    }
 }
 
 void aggregate_add_facts(const struct aggregate *aggregate, struct slab *groups,

@@ -67,6 +67,8 @@ struct aggregate_function {
     struct value (*result)(const struct aggregate *aggregate, struct cell cell,
                            const struct eval *eval);
     void (*clear)(const struct aggregate *aggregate, struct cell cell);
+    /* Warms what lies around a slot of `values`; or, for NO_ID, where a new one would go. */
+    void (*prefetch)(const struct aggregate *aggregate, struct cell cell, uint32_t value);
 };
 
 struct aggregate {
@@ -135,8 +137,8 @@ bool aggregate_add(const struct aggregate *aggregate, void *slot, uint32_t group
 void aggregate_add_facts(const struct aggregate *aggregate, struct slab *groups,
                          const uint32_t *ids, const struct step *steps, size_t count);
 /* Warms the cache for steps that will probably go to these groups. */
-void aggregate_prefetch(const struct aggregate *aggregate, const uint32_t *ids,
-                        const struct step *steps, size_t count);
+void aggregate_prefetch(const struct aggregate *aggregate, const struct slab *groups,
+                        const uint32_t *ids, const struct step *steps, size_t count);
 /* `rows` is how many the group has left. After a failure, the state is not to be trusted. */
 bool aggregate_retract(const struct aggregate *aggregate, void *slot, uint32_t group,
                        const struct operand *operand, int64_t rows);

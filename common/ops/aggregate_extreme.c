@@ -149,6 +149,16 @@ static bool retract(const struct aggregate *aggregate, struct cell cell,
     return id != NO_ID;
 }
 
+static void prefetch(const struct aggregate *aggregate, struct cell cell, uint32_t id)
+{
+    const struct multiset *set = changes_of(aggregate);
+    const struct extreme *extreme = cell.state;
+    if (!id || !aggregate->is_final)
+        slab_prefetch(set->values.slab, extreme->changes);
+    heap_prefetch_around(&set->least_first, id);
+    prefetch_line(slab_at(spellings_of(aggregate), multiset_at(set, id)->note));
+}
+
 struct leader {
     const struct blob *key;      /* empty if there is no value */
     const struct blob *spelling; /* or NULL */
@@ -220,7 +230,8 @@ static void clear(const struct aggregate *aggregate, struct cell cell)
 
 #define EXTREME_FUNCTION                                                              \
     .key_use = KEY_ALWAYS, .most_arguments = 1, .state_size = sizeof(struct extreme), \
-    .init = init, .add = add, .retract = retract, .merge = merge, .result = result, .clear = clear
+    .init = init, .add = add, .retract = retract, .merge = merge, .result = result,   \
+    .clear = clear, .prefetch = prefetch
 
 const struct aggregate_function aggregate_extreme_functions[] = {
     {"min", EXTREME_FUNCTION, .variant = LEAST},

@@ -154,7 +154,7 @@ void groups_prefetch_values(const struct groups *groups, const struct step *step
     for (size_t i = 0; i < plan->aggregate_count; i++) {
         const struct aggregate *aggregate = &plan->aggregates[i];
         if (aggregate->values && hash_index_is_large(aggregate->values->index))
-            aggregate_prefetch(aggregate, likely_ids, steps, count);
+            aggregate_prefetch(aggregate, groups->keyspace.table.slab, likely_ids, steps, count);
     }
 }
 

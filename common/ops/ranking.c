@@ -74,10 +74,8 @@ void ranking_prefetch(const struct ranking *ranking, const struct step *steps, s
         table_prefetch(rows, hashes, old_count, ids);
     for (size_t i = 0, old_index = 0; old_index < old_count; i++) {
         uint32_t id = steps[i].old_row ? ids[old_index++] : NO_ID;
-        if (!steps[i].new_row) {
-            prefetch_line(list_links(ranking->list, list_next(ranking->list, id)));
-            prefetch_line(list_links(ranking->list, list_previous(ranking->list, id)));
-        }
+        if (!steps[i].new_row || !contender_at(ranking, id)->is_unsorted)
+            heap_prefetch_around(&ranking->best_first, id);
     }
     if (hash_index_is_large(ranking->keyspace.table.index))
         prefetch_boards(ranking, steps, count);

@@ -75,6 +75,15 @@ void heap_remove(const struct heap_kind *kind, uint32_t *heap, uint32_t id)
     *heap = meld(kind, *heap, children);
 }
 
+void heap_prefetch_around(const struct heap_kind *kind, uint32_t id)
+{
+    const struct heap_links *links = links_at(kind, id);
+    slab_prefetch(kind->slab, links->next);
+    slab_prefetch(kind->slab, links->previous);
+    if (links->child)
+        slab_prefetch(kind->slab, links->child);
+}
+
 uint32_t heap_dismantle(const struct heap_kind *kind, uint32_t *heap)
 {
     uint32_t id = *heap;

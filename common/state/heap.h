@@ -26,5 +26,8 @@ struct heap_kind {
 void heap_add(const struct heap_kind *kind, uint32_t *heap, uint32_t id);
 void heap_remove(const struct heap_kind *kind, uint32_t *heap, uint32_t id);
 
+/* Warms the cache for taking a slot out of its heap, or out of a list with the same links. */
+void heap_prefetch_around(const struct heap_kind *kind, uint32_t id);
+
 /* Empties the heap in linear time, a slot with each call and in no order. Ends with NO_ID. */
 uint32_t heap_dismantle(const struct heap_kind *kind, uint32_t *heap);

@@ -25,6 +25,13 @@ void list_insert_after(struct list_kind kind, struct list *list, uint32_t previo
     join(kind, list, id, next);
 }
 
+/* The last slot is often out of the cache, so this only writes to it. */
+void list_append(struct list_kind kind, struct list *list, uint32_t id)
+{
+    join(kind, list, list->last, id);
+    join(kind, list, id, NO_ID);
+}
+
 void list_remove(struct list_kind kind, struct list *list, uint32_t id)
 {
     join(kind, list, list_previous(kind, id), list_next(kind, id));

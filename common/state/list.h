@@ -37,9 +37,5 @@ static inline uint32_t list_previous(struct list_kind kind, uint32_t id)
 
 /* After NO_ID means at the front. */
 void list_insert_after(struct list_kind kind, struct list *list, uint32_t previous, uint32_t id);
+void list_append(struct list_kind kind, struct list *list, uint32_t id);
 void list_remove(struct list_kind kind, struct list *list, uint32_t id);
-
-static inline void list_append(struct list_kind kind, struct list *list, uint32_t id)
-{
-    list_insert_after(kind, list, list->last, id);
-}

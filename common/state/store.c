@@ -157,13 +157,25 @@ uint32_t slab_add_unzeroed(struct slab *slab)
     return ++slab->counts.last_id;
 }
 
+/* memset() may use a masked store, and reading that back waits for every store before it. */
+static void zero_slot(void *slot, size_t size)
+{
+    if (size % sizeof(uint64_t)) {
+        memset(slot, 0, size);
+        return;
+    }
+    volatile uint64_t *words = slot;
+    for (size_t i = 0; i < size / sizeof *words; i++)
+        words[i] = 0;
+}
+
 uint32_t slab_add(struct slab *slab)
 {
     /* A slot that was never handed out is still as the kernel gave it. */
     bool is_reused = slab->counts.first_free != NO_ID;
     uint32_t id = slab_add_unzeroed(slab);
     if (is_reused)
-        memset(slab_edit(slab, id), 0, slab->slot_size);
+        zero_slot(slab_edit(slab, id), slab->slot_size);
     return id;
 }
 
