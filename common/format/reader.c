@@ -58,7 +58,7 @@ static const struct row *with_meta(const struct reader *reader, const struct row
 static bool read_row(const struct reader *reader, const struct row *row, struct read_row *read,
                      struct workspace *workspace)
 {
-    *read = (struct read_row){row->text, row->message, WATERMARK_NO_TIME};
+    *read = (struct read_row){row_text(row), row->message, WATERMARK_NO_TIME};
     return !reader->watermarker.time ||
            watermarker_evaluate(&reader->watermarker, row, workspace, &read->time_us);
 }
@@ -97,7 +97,7 @@ static enum prepare_result prepare_captured(const struct preparer *preparer, con
     if (!read_row(reader, whole, &captured->read, workspace))
         return PREPARE_BAD;
     if (!reader->is_keyed) {
-        captured->image = (struct image){row->text, image_shape_of(row->text)};
+        captured->image = (struct image){row_text(row), image_shape_of(row->text)};
         return PREPARE_READY;
     }
     captured->upsert = (struct upsert_row){.keyed.text = captured->read.text};

@@ -93,7 +93,7 @@ static enum prepare_result prepare(const struct preparer *preparer, const struct
         return PREPARE_PRINTED;
     }
     struct written_row *written = prepared;
-    *written = (struct written_row){.keyed.text = row->text, .timestamp_ms = SINK_NO_TIMESTAMP};
+    *written = (struct written_row){.keyed.text = row_text(row), .timestamp_ms = SINK_NO_TIMESTAMP};
     bool is_good =
         (!writer->keys.count || prepare_key(writer, row, written, workspace)) &&
         (!writer->timestamp || prepare_timestamp(writer, row, written, workspace)) &&

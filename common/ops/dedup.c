@@ -36,7 +36,7 @@ static enum prepare_result prepare(const struct preparer *preparer, const struct
 {
     const struct stage *stage = (const struct stage *)preparer;
     struct keyed_row *keyed = prepared;
-    keyed->text = row->text;
+    keyed->text = row_text(row);
     bool is_good = op_accepts_kind(&stage->op, row, &workspace->error) &&
                    keys_evaluate(&stage->keys, row, workspace, &keyed->key, NULL);
     return is_good ? PREPARE_READY : PREPARE_BAD;

@@ -17,7 +17,7 @@ static enum prepare_result prepare(const struct preparer *preparer, const struct
 {
     const struct topn *topn = (const struct topn *)preparer;
     struct ranked_row *ranked = prepared;
-    ranked->row.text = row->text;
+    ranked->row.text = row_text(row);
     ranked->has_rank_field =
         topn->rank_slot != EXPR_NO_SLOT && scanner_was_present(row->fields[topn->rank_slot]);
     if (row->kind != LINE_FACT) {

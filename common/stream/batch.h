@@ -17,6 +17,12 @@ struct row {
     const void *note; /* from its decoder to the preparer, or NULL; only for this call */
 };
 
+/* Copies the text as the two words that were just stored: one wide load would have to wait. */
+static inline struct text row_text(const struct row *row)
+{
+    return text_between(row->text.data, text_end(row->text));
+}
+
 /* What `prepare` may write to. */
 struct workspace {
     struct arena arena;    /* lives as long as the batch */
