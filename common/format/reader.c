@@ -171,6 +171,19 @@ static enum verdict apply_event(struct reader *reader, const struct captured_row
     return VERDICT_APPLIED;
 }
 
+static void prefetch_keys(struct op *op, const struct step *steps, size_t count)
+{
+    struct step keyed[OP_MOST_STEPS];
+    size_t keyed_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct captured_row *latest = step_latest(&steps[i]);
+        if (is_row(latest->event))
+            keyed[keyed_count++] = (struct step){.new_row = &latest->upsert};
+    }
+    if (keyed_count)
+        materializer_prefetch(((struct reader *)op)->upserts.materializer, keyed, keyed_count);
+}
+
 static enum verdict apply_captured(struct op *op, const struct step *step, struct error *error)
 {
     struct reader *reader = (struct reader *)op;
@@ -272,6 +285,7 @@ static bool init_capture(struct reader *reader, struct error *error)
         image_check_init(&reader->images, op->store);
         return true;
     }
+    op->prefetch = prefetch_keys;
     op->traits.keys = &reader->upserts.keys;
     op->traits.memory = OP_MEMORY_ALWAYS;
     return upserts_init(&reader->upserts, op, options->key_list, error);

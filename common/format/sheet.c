@@ -20,44 +20,46 @@ void sheet_release(struct sheet *sheet)
     arena_release(&sheet->scratch);
 }
 
-static bool is_one_of(char byte, const char *set)
-{
-    return byte && strchr(set, byte);
-}
-
-static bool has_one_of(struct text text, const char *set)
-{
-    for (size_t i = 0; i < text.size; i++) {
-        if (is_one_of(text.data[i], set))
-            return true;
-    }
-    return false;
-}
-
 /* Spreadsheets skip white space before they look for a formula. A negative number is none. */
 static bool looks_like_formula(struct text text)
 {
     struct text trimmed = text_trim(text);
-    if (trimmed.size == 0 || !is_one_of(trimmed.data[0], "=+-@"))
+    static const bool starts_formula[256] = {
+        ['='] = true, ['+'] = true, ['-'] = true, ['@'] = true};
+    if (trimmed.size == 0 || !starts_formula[(unsigned char)trimmed.data[0]])
         return false;
     return decimal_parse(text).type != VALUE_DECIMAL;
 }
 
 /* A semicolon or a tab is the separator for some readers, so it is quoted too. */
+static bool needs_quotes(struct text text)
+{
+    static const bool is_special[256] = {
+        [','] = true, ['"'] = true, ['\r'] = true, ['\n'] = true, [';'] = true, ['\t'] = true};
+    for (size_t i = 0; i < text.size; i++) {
+        if (is_special[(unsigned char)text.data[i]])
+            return true;
+    }
+    return text.size == 0;
+}
+
 static void write_csv_text(struct buffer *out, struct text text)
 {
-    bool is_quoted = text.size == 0 || has_one_of(text, ",\"\r\n;\t");
+    bool is_quoted = needs_quotes(text);
     if (is_quoted)
         buffer_append_byte(out, '"');
     if (looks_like_formula(text))
         buffer_append_byte(out, '\'');
+    if (!is_quoted) {
+        buffer_append_padded(out, text);
+        return;
+    }
     for (size_t i = 0; i < text.size; i++) {
         if (text.data[i] == '"')
             buffer_append_byte(out, '"');
         buffer_append_byte(out, text.data[i]);
     }
-    if (is_quoted)
-        buffer_append_byte(out, '"');
+    buffer_append_byte(out, '"');
 }
 
 /* A spreadsheet takes a leading quote for the start of a quoted cell, which may hold a formula. */

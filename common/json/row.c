@@ -29,19 +29,35 @@ struct row_field row_field_named(struct arena *arena, struct text name)
     return (struct row_field){arena_copy(arena, name), row_label(arena, name)};
 }
 
-/* A quick look that is never wrong when it says no. Any escape might spell the name. */
-static bool may_have(struct text row, const struct row_field *field)
+static uint64_t initial_bit(const char *quote)
 {
-    const char *opening = field->label.data + 1;
-    size_t quoted_size = field->label.size - 2;
-    for (size_t offset = 0; offset < row.size; offset += sizeof(uint64_t)) {
-        uint64_t specials = value_special_bytes(text_load_word(row.data + offset));
+    return UINT64_C(1) << (unsigned char)quote[1] % 64;
+}
+
+static bool starts_any_name(struct text rest, const struct row_field *fields, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct text quoted = {fields[i].label.data + 1, fields[i].label.size - 2};
+        if (text_starts_with(rest, quoted))
+            return true;
+    }
+    return false;
+}
+
+/* A quick look that is never wrong when it says no. Any escape might spell a name. */
+static bool may_have_any(struct text row, const struct row_field *fields, size_t count)
+{
+    uint64_t initials = 0;
+    for (size_t i = 0; i < count; i++)
+        initials |= initial_bit(fields[i].label.data + 1);
+    for (const char *word = row.data; word < text_end(row); word += sizeof(uint64_t)) {
+        uint64_t specials = value_special_bytes(text_load_word(word));
         for (; specials; specials &= specials - 1) {
-            size_t at = offset + (size_t)__builtin_ctzll(specials) / 8;
-            if (at + quoted_size >= row.size)
+            const char *at = word + __builtin_ctzll(specials) / 8;
+            if (at >= text_end(row))
                 return false;
-            if (row.data[at] == '\\' || (row.data[at + 1] == opening[1] &&
-                                         memcmp(row.data + at, opening, quoted_size) == 0))
+            if (*at == '\\' || ((initials & initial_bit(at)) &&
+                                starts_any_name(text_between(at, text_end(row)), fields, count)))
                 return true;
         }
     }
@@ -104,8 +120,7 @@ void row_write_adding(struct buffer *out, struct text row, const struct row_fiel
 void row_write_with(struct buffer *out, struct text row, const struct row_field *fields,
                     const struct value *values, size_t count)
 {
-    bool may_replace = count > MOST_TO_LOOK_FOR && memchr(row.data, '"', row.size);
-    for (size_t i = 0; i < count && !may_replace; i++)
-        may_replace = may_have(row, &fields[i]);
+    bool may_replace = count > MOST_TO_LOOK_FOR ? memchr(row.data, '"', row.size) != NULL
+                                                : may_have_any(row, fields, count);
     (may_replace ? write_replacing : row_write_adding)(out, row, fields, values, count);
 }

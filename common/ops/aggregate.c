@@ -92,7 +92,7 @@ void aggregate_prefetch(const struct aggregate *aggregate, const struct slab *gr
     uint32_t guesses[2 * OP_MOST_STEPS];
     if (row_count)
         table_prefetch(aggregate->values, hashes, row_count, guesses);
-    if (!aggregate->function->prefetch)
+    if (!aggregate->function->prefetch || aggregate->is_distinct)
         return;
     for (size_t i = 0; i < row_count; i++) {
         struct cell cell = cell_in(aggregate, slab_at(groups, owners[i]), owners[i]);
@@ -141,21 +141,44 @@ bool aggregate_retract(const struct aggregate *aggregate, void *slot, uint32_t g
     return !aggregate->function->retract || aggregate->function->retract(aggregate, cell, operand);
 }
 
+/* Takes the next values of a list, as many as are worth prefetching together. */
+static size_t take_distinct_run(const struct aggregate *aggregate, uint32_t *next, uint32_t *ids)
+{
+    size_t count = 0;
+    for (; *next && count < OP_MOST_STEPS; *next = list_next(distinct_list(aggregate), *next))
+        ids[count++] = *next;
+    return count;
+}
+
+static struct operand distinct_operand(const struct aggregate *aggregate, uint32_t id,
+                                       struct arena *arena)
+{
+    const struct distinct_value *value = slab_at(aggregate->distinct.slab, id);
+    struct operand operand = {.value = value_boolean(true), .is_double = value->is_double};
+    table_key(&aggregate->distinct, id, &operand.key, arena);
+    if (aggregate->function->add) {
+        const char *key = arena_copy_padded(arena, probe_key(&operand.key)).data;
+        operand.value = key_read(&key, arena);
+    }
+    if (aggregate->function->operand_kind == OPERAND_NUMBER)
+        operand.value = number_from(operand.value, arena, &(struct error){0});
+    return operand;
+}
+
 static void merge_distinct(const struct aggregate *aggregate, void *slot, uint32_t group,
                            const struct list *from)
 {
     struct arena arena = {0};
-    for (uint32_t id = from->first; id; id = list_next(distinct_list(aggregate), id)) {
-        const struct distinct_value *value = slab_at(aggregate->distinct.slab, id);
-        struct operand operand = {.value = value_boolean(true), .is_double = value->is_double};
-        table_key(&aggregate->distinct, id, &operand.key, &arena);
-        if (aggregate->function->add) {
-            const char *key = probe_key(&operand.key).data;
-            operand.value = key_read(&key, &arena);
+    uint32_t next = from->first;
+    uint32_t ids[OP_MOST_STEPS];
+    for (size_t count; (count = take_distinct_run(aggregate, &next, ids));) {
+        struct operand operands[OP_MOST_STEPS];
+        for (size_t i = 0; i < count; i++) {
+            operands[i] = distinct_operand(aggregate, ids[i], &arena);
+            hash_index_prefetch(aggregate->distinct.index, table_hash(group, &operands[i].key));
         }
-        if (aggregate->function->operand_kind == OPERAND_NUMBER)
-            operand.value = number_from(operand.value, &arena, &(struct error){0});
-        aggregate_add(aggregate, slot, group, &operand, true);
+        for (size_t i = 0; i < count; i++)
+            aggregate_add(aggregate, slot, group, &operands[i], true);
         arena_reset(&arena);
     }
     arena_release(&arena);
@@ -181,11 +204,25 @@ struct value aggregate_result(const struct aggregate *aggregate, const void *slo
     return aggregate->function->result(aggregate, cell_in(aggregate, slot, group), eval);
 }
 
+static void clear_distinct(const struct aggregate *aggregate, const struct list *values)
+{
+    const struct table *table = &aggregate->distinct;
+    uint32_t next = values->first;
+    uint32_t ids[OP_MOST_STEPS];
+    for (size_t count; (count = take_distinct_run(aggregate, &next, ids));) {
+        for (size_t i = 0; i < count; i++) {
+            const struct entry *entry = slab_at(table->slab, ids[i]);
+            hash_index_prefetch(table->index, entry->hash);
+        }
+        for (size_t i = 0; i < count; i++)
+            table_remove(table, ids[i]);
+    }
+}
+
 void aggregate_clear(const struct aggregate *aggregate, void *slot, uint32_t group)
 {
-    const struct list *values = header_in(aggregate, slot);
-    while (aggregate->lists_distinct && values->first)
-        remove_distinct(aggregate, slot, values->first);
+    if (aggregate->lists_distinct)
+        clear_distinct(aggregate, header_in(aggregate, slot));
     if (aggregate->function->clear)
         aggregate->function->clear(aggregate, cell_in(aggregate, slot, group));
     memset(header_in(aggregate, slot), 0, aggregate->state_size);

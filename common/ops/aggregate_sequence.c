@@ -46,6 +46,7 @@ static bool init(struct aggregate *aggregate, struct value parameter, struct err
     all->items = (struct list_kind){store_add_slab(aggregate->store, sizeof(struct item)),
                                     offsetof(struct item, links)};
     table_init(&all->equals, aggregate->store, sizeof(struct equals));
+    aggregate->values = &all->equals;
     all->separator =
         value_is_string(parameter) ? value_string(parameter, aggregate->arena) : TEXT(",");
     return parameter.type == VALUE_NULL || value_is_string(parameter) ||
@@ -116,6 +117,16 @@ static bool retract(const struct aggregate *aggregate, struct cell cell,
         table_remove(&all->equals, equals_id);
     free_item(aggregate, cell.state, id);
     return true;
+}
+
+static void prefetch(const struct aggregate *aggregate, struct cell cell, uint32_t id)
+{
+    const struct sequences *all = aggregate->own;
+    const struct list *items = &((const struct sequence *)cell.state)->items;
+    const struct equals *equals = slab_at(all->equals.slab, id);
+    slab_prefetch(all->items.slab, equals->first);
+    slab_prefetch(all->items.slab, items->first);
+    slab_prefetch(all->items.slab, items->last);
 }
 
 /* Only sessions merge these, and sessions take only facts. */
@@ -218,7 +229,8 @@ static void clear(const struct aggregate *aggregate, struct cell cell)
 
 #define SEQUENCE_FUNCTION                                                                  \
     .key_use = KEY_FOR_CHANGES, .state_size = sizeof(struct sequence), .keeps_rows = true, \
-    .init = init, .add = add, .retract = retract, .merge = merge, .clear = clear
+    .init = init, .add = add, .retract = retract, .merge = merge, .clear = clear,          \
+    .prefetch = prefetch
 
 const struct aggregate_function aggregate_sequence_functions[] = {
     {"first_value", SEQUENCE_FUNCTION, .variant = FIRST, .most_arguments = 1, .result = end_result},

@@ -102,6 +102,19 @@ static void spread_clear(const struct aggregate *aggregate, struct cell cell)
     total_clear(aggregate->store, &spread->squares);
 }
 
+/* count * squares - sum^2. It soon outgrows a decimal, but seldom 128 bits. */
+static struct value excess_of(int64_t count, struct value sum, struct value squares,
+                              struct arena *arena)
+{
+    if (sum.type == VALUE_DECIMAL && squares.type == VALUE_DECIMAL &&
+        squares.scale == 2 * sum.scale)
+        return number_from_wide((__int128)count * squares.integer -
+                                    (__int128)sum.integer * sum.integer,
+                                squares.scale, arena);
+    return number_subtract(number_multiply(value_integer(count), squares, arena),
+                           number_multiply(sum, sum, arena), arena);
+}
+
 /* The textbook formula, which loses nothing here because all but its last division is exact. */
 static struct value spread_result(const struct aggregate *aggregate, struct cell cell,
                                   const struct eval *eval)
@@ -116,8 +129,7 @@ static struct value spread_result(const struct aggregate *aggregate, struct cell
     struct value count = value_integer(*cell_count(cell));
     struct value sum = total_value(aggregate->store, &spread->sum, arena);
     struct value squares = total_value(aggregate->store, &spread->squares, arena);
-    struct value excess = number_subtract(number_multiply(count, squares, arena),
-                                          number_multiply(sum, sum, arena), arena);
+    struct value excess = excess_of(count.integer, sum, squares, arena);
     if (number_compare(excess, value_integer(0)) < 0) {
         error_set(eval->error, "%s is impossible, so some retraction matched no earlier row",
                   error_excerpt(aggregate->call->source).text);

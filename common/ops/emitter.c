@@ -52,6 +52,21 @@ void emitter_hold(struct emitter *emitter, struct emit_key key, struct text befo
     blob_set(store, &change->after, after);
 }
 
+void emitter_prefetch(const struct emitter *emitter, const struct step *steps, size_t count)
+{
+    if (!hash_index_is_large(emitter->held.index) || !count)
+        return;
+    uint32_t hashes[OP_MOST_STEPS];
+    uint32_t ids[OP_MOST_STEPS];
+    for (size_t i = 0; i < count; i++)
+        hashes[i] = table_hash(NO_ID, step_latest(&steps[i]));
+    table_prefetch(&emitter->held, hashes, count, ids);
+    for (size_t i = 0; i < count; i++) {
+        const struct held_change *change = slab_at(emitter->held.slab, ids[i]);
+        blob_prefetch(emitter->op->store, &change->after);
+    }
+}
+
 static struct text drafted_row(const struct buffer *out, size_t start, size_t end)
 {
     return start == end ? (struct text){0}

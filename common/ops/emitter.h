@@ -36,6 +36,10 @@ void emitter_release(struct emitter *emitter);
 void emitter_hold(struct emitter *emitter, struct emit_key key, struct text before,
                   struct text after);
 
+/* Warms what --every holds for the steps' keys, if those have no variant. Rows start with a probe.
+ */
+void emitter_prefetch(const struct emitter *emitter, const struct step *steps, size_t count);
+
 static inline void emitter_print(struct emitter *emitter, struct text before, struct text after)
 {
     if (emitter->print)

@@ -21,6 +21,7 @@ struct stretch {
 };
 
 enum {
+    NEARBY_STRETCHES = 3,
     MOST_NEIGHBOURS = 2 /* one session before the row, and one after */
 };
 
@@ -63,6 +64,30 @@ static uint32_t session_of_stretch(struct agg *agg, const struct group_row *row,
     const struct stretch *stretch =
         slab_at(agg->stretches.slab, table_find(&agg->stretches, NO_ID, &key));
     return stretch->session;
+}
+
+static void prefetch(struct op *op, const struct step *steps, size_t count)
+{
+    struct agg *agg = (struct agg *)op;
+    if (!hash_index_is_large(agg->stretches.index))
+        return;
+    int64_t gap_us = agg->window.size_us;
+    uint32_t hashes[NEARBY_STRETCHES * OP_MOST_STEPS] = {0};
+    uint32_t ids[NEARBY_STRETCHES * OP_MOST_STEPS];
+    size_t hash_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct group_row *row = step_latest(&steps[i]);
+        int64_t own_us = window_floor(row->time_us, gap_us);
+        for (int64_t start_us = own_us - gap_us; start_us <= own_us + gap_us; start_us += gap_us) {
+            struct probe key = stretch_key(agg, row, start_us);
+            hashes[hash_count++] = table_hash(NO_ID, &key);
+        }
+    }
+    table_prefetch(&agg->stretches, hashes, hash_count, ids);
+    for (size_t i = 0; i < hash_count; i++) {
+        const struct stretch *stretch = slab_at(agg->stretches.slab, ids[i]);
+        slab_prefetch(agg->groups.keyspace.table.slab, stretch->session);
+    }
 }
 
 static void give_stretch(struct agg *agg, uint32_t stretch_id, uint32_t session_id)
@@ -223,6 +248,7 @@ const struct grouping grouping_by_session = {
     .group_size = sizeof(struct session),
     .facts_only_for = "--window session()",
     .init = init,
+    .prefetch = prefetch,
     .apply = apply,
     .close = close_sessions,
 };

@@ -151,6 +151,8 @@ void groups_prefetch_values(const struct groups *groups, const struct step *step
                             const uint32_t *likely_ids, size_t count)
 {
     const struct agg_plan *plan = groups->plan;
+    if (!plan->has_window)
+        emitter_prefetch(groups->emitter, steps, count);
     for (size_t i = 0; i < plan->aggregate_count; i++) {
         const struct aggregate *aggregate = &plan->aggregates[i];
         if (aggregate->values && hash_index_is_large(aggregate->values->index))

@@ -94,12 +94,25 @@ static size_t take_byte(struct extent *extent, char byte, size_t offset)
     return 0;
 }
 
+/* Moves over the ordinary bytes of a string, a word at a time. */
+static size_t skip_in_string(struct text text, size_t offset)
+{
+    for (; offset + sizeof(uint64_t) < text.size; offset += sizeof(uint64_t)) {
+        uint64_t specials = value_special_bytes(text_load_word(text.data + offset));
+        if (specials)
+            return offset + (size_t)__builtin_ctzll(specials) / 8;
+    }
+    return offset;
+}
+
 size_t extent_find(struct extent *extent, struct text text, bool is_all_there_is)
 {
     if (!extent->is_element && text.data[0] != '{' && text.data[0] != '[')
         extent->ends_with_line = true;
 
     for (; extent->scanned < text.size && !extent->ends_with_line; extent->scanned++) {
+        if (extent->is_in_string && !extent->is_escaped)
+            extent->scanned = skip_in_string(text, extent->scanned);
         size_t size = take_byte(extent, text.data[extent->scanned], extent->scanned);
         if (size)
             return size;
