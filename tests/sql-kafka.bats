@@ -57,3 +57,14 @@ topic_table() {
     sql "$(topic_table t 'id INT' "$IN" "'scan.bounded.mode' = 'unbounded'") SELECT sum(id) AS s FROM t" --final
     assert_prints '{"s":30}'
 }
+
+@test "on a live topic, the watermark closes a window" {
+    topic "$IN"
+    background cl-sql -e "$(topic_table t "ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '5' SECOND" \
+        "$IN" "'scan.bounded.mode' = 'unbounded'")
+        SELECT window_end, count(*) AS n FROM TABLE(TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '1' MINUTE))
+        GROUP BY window_start, window_end" >printed
+    printf '{"ts":"2020-07-31 14:%s"}\n' 46:10 47:04 46:59 47:05 | produce "$IN"
+    wait_until grep -q '^{' printed
+    assert_equal "$(grep -v '^!watermark' printed)" '{"window_end":"2020-07-31 14:47:00","n":2}'
+}

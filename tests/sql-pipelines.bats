@@ -128,6 +128,23 @@ END
     assert_prints '{"a":"a","b":10}' '{"a":"a","b":20}'
 }
 
+@test "each format of change data is read and written" {
+    lines '+I {"id":1,"v":10}' '+I {"id":2,"v":20}' '-U {"id":1,"v":10}' '+U {"id":1,"v":15}' \
+        '-D {"id":2,"v":20}' >changes
+    for format in debezium canal maxwell; do
+        cl-write --format "$format" -o in changes
+        local with="WITH ('connector' = 'filesystem', 'format' = '$format-json', 'path' ="
+        declare_tables "CREATE TABLE t (id INT, v DOUBLE) $with 'in');
+            CREATE TABLE sink (id INT, twice DOUBLE) $with '$format.json');"
+        sql 'SELECT count(*) AS n, sum(v) AS s FROM t' --final
+        assert_prints '{"n":1,"s":15.0}'
+        sql 'INSERT INTO sink SELECT id, v * 2 FROM t'
+        assert_prints
+        try pipeline "cl-read --format $format $format.json | cl-dedup -k id --final"
+        assert_prints '{"id":1,"twice":30.0}'
+    done
+}
+
 @test "print and blackhole, and a table LIKE another" {
     table 'v INT'
     given '{"v":10}' '{"v":20}'
