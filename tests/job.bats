@@ -250,6 +250,15 @@ assert_goes_on() {
     assert_goes_on
 }
 
+@test "rejects start on a line of their own, after another writer's half line" {
+    printf '{"place":' >bad
+    echo oops >in
+    job 'cl-read --rejects bad in'
+    assert_equal "$status" 0
+    assert_equal "$(head -n 1 bad)" '{"place":'
+    assert_equal "$(tail -n +2 bad | cl-filter -s record)" '{"record":"oops"}'
+}
+
 @test "SIGTERM, SIGINT and SIGHUP stop it at a checkpoint" {
     for signal in TERM INT HUP; do
         numbered 1 1 >>in

@@ -56,6 +56,8 @@ hours() {
         try cl-read -t "$IN" --from "$start" -e
         assert_prints '{"n":1}'
     done
+    try cl-read -t "$IN" --from -1h --to now
+    assert_prints '{"n":1}'
 }
 
 @test "--ordered merges partitions by timestamp, and -p reads one" {

@@ -57,11 +57,24 @@ static bool measure_done(const struct delivery *delivery, size_t *done, struct e
     return true;
 }
 
+/* A member that died in the middle of a line must not spoil the next member's first. */
+static bool end_last_line(int fd)
+{
+    off_t size = lseek(fd, 0, SEEK_END);
+    char last = '\n';
+    if (size > 0 && pread(fd, &last, 1, size - 1) < 0)
+        return false;
+    return last == '\n' || file_write_all(fd, TEXT("\n"));
+}
+
 static bool append_rest(const struct delivery *delivery, int fd, struct error *error)
 {
     size_t done;
     if (!measure_done(delivery, &done, error))
         return false;
+    bool starts_line = done == 0 || delivery->content.data[done - 1] == '\n';
+    if (starts_line && !end_last_line(fd))
+        return error_set_system(error, "cannot write %s", delivery->target);
     cJSON *note = cJSON_CreateObject();
     document_add_integer(note, "offset", lseek(fd, 0, SEEK_END));
     document_add_integer(note, "skipped", (int64_t)done);
@@ -96,7 +109,7 @@ static bool lock(int fd, int64_t deadline_ms)
 /* The lock keeps out other members of a group, one of which may be publishing this very spool. */
 static bool append(const struct delivery *delivery, struct error *error)
 {
-    int fd = open(delivery->target, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    int fd = open(delivery->target, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     bool goes_on = true;
     if (fd < 0 || (delivery->content.size && !lock(fd, delivery->deadline_ms)))
         goes_on =

@@ -31,6 +31,10 @@ static bool parse_time(const char *text, int64_t *time_ms)
         *time_ms = midnight_ms(strcmp(text, "yesterday") == 0);
         return true;
     }
+    if (strcmp(text, "now") == 0) {
+        *time_ms = clock_wall_us() / 1000;
+        return true;
+    }
     if (*text == '-' && clock_parse_duration(text_of(text + 1), time_ms)) {
         *time_ms = clock_wall_us() / 1000 - *time_ms;
         return true;

@@ -1,5 +1,7 @@
 """Every row of the benchmark, with its target."""
 
+from dataclasses import replace
+
 from . import job_rows, jobs, kafka_rows
 from .jobs import CLICKS, FILTER, SIX, SUM, Job, Table
 from .model import Group, Row, Side, Target
@@ -18,6 +20,11 @@ def beside_duckdb(job: Job, table: Table, file: str = "") -> Row:
 def beside_flink(job: Job, table: Table, ours: str = "") -> Row:
     return Row(job.name, ours or job.pipeline(table.file), table.flink(job), BEAT_FLINK,
                tied=job.tied)
+
+
+def with_watermark(job: Job) -> Row:
+    return beside_flink(replace(job, name=f"{job.name}-live"), jobs.TIMED_CLICKS,
+                        f"{jobs.WATERMARKED} | {job.pipeline(final=True)}")
 
 
 def through_pipe(job: Job) -> Row:
@@ -64,7 +71,11 @@ GROUPS = [
         Row("sum", SUM.pipeline(CLICKS.file, final=True),
             Side("Miller", f"{MILLER_SUM} {CLICKS.file}", is_slow=True), Target(faster=50)),
     ]),
-    Group("pipe", "Fed by a pipe", [through_pipe(job) for job in SIX]),
+    Group("pipe", "Fed by a pipe", [
+        *(through_pipe(job) for job in SIX),
+        Row("sum-beside-wc", f"cat {CLICKS.file} | {SUM.pipeline(final=True)}",
+            Side("wc -l", f"cat {CLICKS.file} | wc -l"), Target(), is_checked=False),
+    ]),
     Group("untidy", "Untidy rows", [beside_duckdb(job, jobs.UNTIDY) for job in jobs.UNTIDY_JOBS]),
     Group("wide", "Rows of about 2 KB, of which two fields matter", [
         beside_duckdb(job, jobs.WIDE) for job in (FILTER, SUM, jobs.UV, jobs.ITEMS)
@@ -80,8 +91,9 @@ GROUPS = [
     ]),
     Group("streaming", "Windows and change data, beside Flink", [
         # Flink prints a window once, when the watermark passes it, and so does --final.
-        *(beside_flink(job, jobs.TIMED_CLICKS, f"{jobs.WATERMARKED} | {job.pipeline(final=True)}")
+        *(beside_flink(job, jobs.TIMED_CLICKS, job.pipeline(CLICKS.file, final=True))
           for job in jobs.WINDOWS),
+        *(with_watermark(job) for job in jobs.WINDOWS),
         beside_flink(jobs.DEBEZIUM, jobs.DEBEZIUM_ROWS),
     ]),
     Group("kafka", "Reading and writing a topic", kafka_rows.BESIDE_KCAT),
