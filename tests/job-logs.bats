@@ -269,6 +269,22 @@ each_rotation() {
     assert_copied 20
 }
 
+@test "--follow notices a truncation though the log has just its old size again" {
+    log 1 2
+    start cl-job --interval 20ms job "${COPY/cl-read/cl-read -f}"
+    wait_until has_lines out 2
+    local reader
+    reader=$(stage cl-read)
+    kill -STOP "$reader"
+    wait_until is_in_state "$reader" T
+    rotate_by_copytruncate
+    log 3 4
+    kill -CONT "$reader"
+    wait_until has_lines out 4
+    stop
+    assert_copied 4
+}
+
 @test "-c takes that many rows in each run, through rotations too" {
     scenario() {
         local pipeline=${COPY/cl-read/cl-read -c 3}

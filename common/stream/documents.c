@@ -155,7 +155,8 @@ static bool is_superseded(struct file *file)
         file->is_replaced = !file->bookmark.path || now.st_size > 0;
         return false;
     }
-    if (now.st_size >= file->offset)
+    /* It may have been cut back and filled again. Outside a job the fingerprint is empty. */
+    if (now.st_size >= file->offset && fingerprint_matches(file->bookmark.fingerprint, file->fd))
         return false;
     if (!file->bookmark.path)
         log_line("%s was cut back; reading it from the start", file->path);
