@@ -87,9 +87,9 @@ hours() {
     echo 'k"1|{"n":1}' | produce "$IN" -p 1 -K '|' -H trace=abc -H empty
     local at
     at=$(consume "$IN" -f %T)
-    at=$(date -ud "@${at%???}.${at: -3}" '+%F %T.%3N')
+    at=$(date -ud "@${at%???}.${at: -3}" '+%F %T.%3N' | sed -E 's/\.?0*$//')
     try cl-read -t "$IN" -e --meta --changes
-    assert_prints '+I {"n":1,"_topic":"'"$IN"'","_partition":1,"_offset":0,"_timestamp":"'"${at%.000}"'","_key":"k\"1","_headers":{"trace":"abc","empty":null}}'
+    assert_prints '+I {"n":1,"_topic":"'"$IN"'","_partition":1,"_offset":0,"_timestamp":"'"$at"'","_key":"k\"1","_headers":{"trace":"abc","empty":null}}'
     try cl-read -L -t "$IN"
     assert_prints '{"topic":"'"$IN"'","partition":0,"earliest":0,"latest":0}' \
         '{"topic":"'"$IN"'","partition":1,"earliest":0,"latest":1}'
