@@ -251,14 +251,18 @@ each_rotation() {
     each_rotation scenario
 }
 
-@test "--follow notices a truncation though the log has outgrown its place again" {
+# Follows a log of two rows, then pauses cl-read and sets $reader to its process id.
+follow_and_pause() {
     log 1 2
     start cl-job --interval 20ms job "${COPY/cl-read/cl-read -f}"
     wait_until has_lines out 2
-    local reader
     reader=$(stage cl-read)
     kill -STOP "$reader"
     wait_until is_in_state "$reader" T
+}
+
+@test "--follow notices a truncation though the log has outgrown its place again" {
+    follow_and_pause
     log 3 3
     rotate_by_copytruncate
     log 4 20
@@ -270,13 +274,7 @@ each_rotation() {
 }
 
 @test "--follow notices a truncation though the log has just its old size again" {
-    log 1 2
-    start cl-job --interval 20ms job "${COPY/cl-read/cl-read -f}"
-    wait_until has_lines out 2
-    local reader
-    reader=$(stage cl-read)
-    kill -STOP "$reader"
-    wait_until is_in_state "$reader" T
+    follow_and_pause
     rotate_by_copytruncate
     log 3 4
     kill -CONT "$reader"

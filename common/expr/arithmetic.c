@@ -113,14 +113,6 @@ static struct value apply_operator(const struct call *call)
     return result.type == VALUE_ERROR ? call_fail(call, "%s", call->error->text) : result;
 }
 
-/* A decimal or a double, where that takes no work; otherwise VALUE_ERROR. */
-static ALWAYS_INLINE struct value quick_number(struct value value)
-{
-    if (value.type == VALUE_NUMERAL || value.type == VALUE_PLAIN)
-        return decimal_parse(value_text(value));
-    return value.type == VALUE_DECIMAL || value.type == VALUE_DOUBLE ? value : value_error();
-}
-
 static struct value run_operator(const struct expr *expr, const struct eval *eval)
 {
     const struct node *node = node_of(expr);

@@ -298,8 +298,7 @@ static struct value run_exact_cast(const struct expr *expr, const struct eval *e
     const struct node *node = node_of(expr);
     const struct target *target = node->prepared;
     struct value value = operand_eval(&node->operands[0], eval);
-    bool has_digits = value.type == VALUE_NUMERAL || value.type == VALUE_PLAIN;
-    struct value number = has_digits ? decimal_parse(value_text(value)) : value;
+    struct value number = quick_number(value);
     if (LIKELY(number.type == VALUE_DECIMAL && number.scale <= target->scale)) {
         int64_t digits = target->sure_digits + number.scale;
         int64_t limit =

@@ -116,6 +116,14 @@ static inline bool is_null_or_error(struct value value)
     return value.type == VALUE_NULL || value.type == VALUE_ERROR;
 }
 
+/* A decimal or a double, where that takes no work; otherwise VALUE_ERROR. */
+static ALWAYS_INLINE struct value quick_number(struct value value)
+{
+    if (value.type == VALUE_NUMERAL || value.type == VALUE_PLAIN)
+        return decimal_parse(value_text(value));
+    return value.type == VALUE_DECIMAL || value.type == VALUE_DOUBLE ? value : value_error();
+}
+
 /* Has the scope call `release` on the object when it is itself released. */
 void expr_scope_own(struct expr_scope *scope, void (*release)(void *object), void *object);
 

@@ -214,9 +214,7 @@ static struct value run_whole_count_to_instant(const struct expr *expr, const st
     const struct node *node = node_of(expr);
     struct value count = operand_eval(&node->operands[0], eval);
     struct value digits = node->operands[1].constant;
-    struct value number = count.type == VALUE_NUMERAL || count.type == VALUE_PLAIN
-                              ? decimal_parse(value_text(count))
-                              : count;
+    struct value number = quick_number(count);
     int64_t us_per_unit = decimal_powers_of_ten[US_DIGITS - digits.integer];
     int64_t us;
     if (LIKELY(number.type == VALUE_DECIMAL && number.scale == 0 &&
