@@ -206,6 +206,18 @@ with sqlite3.connect("db") as db:
     assert_fails_like '*the output would get its rows twice*'
 }
 
+@test "one row of another writer is found, though the job has sent more rows than the table has" {
+    sql 'create table t (k text primary key, v integer)'
+    numbered 1 500 | cl-filter -s 'n % 100 as k, n as v' >in
+    cl-job job 'cl-read in | cl-db sqlite:db --table t -k k'
+    job --rebuild "cl-read in -w 'k < 99' | cl-db sqlite:db --table t -k k"
+    assert_exit 0 "$REBUILDING" 'cl-db: keys written: 0, deleted: 1, unchanged: 99'
+    sql "insert into t values ('other', 0)"
+    job --rebuild "cl-read in -w 'k < 98' | cl-db sqlite:db --table t -k k"
+    assert_fails_like '*those of other writers would be deleted*--force*'
+    assert_equal "$(sql 'select count(*) from t')" 100
+}
+
 @test "a job goes from a file to a table" {
     sql 'create table t (k text primary key, s integer)'
     first "cl-read in | $SUMS | cl-write -k k -o out"

@@ -196,7 +196,7 @@ void writer_send_upsert(struct writer *writer, const struct encoder_row *row, st
         return;
     }
     if (writer->encoder.sink->has_keys) {
-        writer_edit_history(writer)->sent_count++;
+        writer_note_sent(writer, row->message_key);
     } else if (!value.data) {
         writer->encoder.value.size = 0;
         row_write_with(&writer->encoder.value, before, &writer->deleted_field,
@@ -352,6 +352,7 @@ static void writer_free(struct op *op)
     differences_free(writer->differences);
     arena_release(&writer->edit_workspace.arena);
     buffer_release(&writer->edit_workspace.scratch);
+    buffer_release(&writer->spelled_key);
     op_release(op);
     free(writer);
 }
@@ -432,6 +433,7 @@ struct writer *writer_new(const struct writer_options *options, struct error *er
     writer->encoder.upsert = upsert;
     writer->history = store_add_single(op->store, sizeof(struct writer_history));
     slab_describe(writer->history, "history", &history_layout);
+    key_sketch_init(&writer->sent_keys, op->store);
     bool makes_upserts = options->key_list && options->format == &format_json;
     op->traits = (struct op_traits){
         .keys = &writer->keys, .memory = makes_upserts ? OP_MEMORY_OF_CHANGES : OP_MEMORY_NONE};

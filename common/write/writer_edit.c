@@ -15,6 +15,7 @@ struct recovery {
     struct writer *earlier;
     struct workspace workspace;
     int64_t message_count;
+    bool has_unsent_key;
 };
 
 /* As a topic would have it, but not yet by a schema. It is in the arena. */
@@ -62,25 +63,35 @@ static bool recover_from_state(struct recovery *recovery, struct error *error)
     return true;
 }
 
-/* So that 7 and "7" are one key if the table takes them for one. */
-static struct text as_read_back(const struct writer *writer, struct text key,
-                                struct workspace *workspace)
+/* So that 7 and "7" are one key if the table takes them for one. The key is padded. */
+static struct text as_read_back(struct writer *writer, struct text key)
 {
     struct sink *sink = writer->encoder.sink;
-    if (!writer->has_read_back || !sink->spell_key)
+    if (!sink->spell_key)
         return key;
-    workspace->scratch.size = 0;
-    sink->spell_key(sink, arena_copy(&workspace->arena, key), &workspace->scratch);
-    return arena_copy(&workspace->arena, buffer_text(&workspace->scratch));
+    writer->spelled_key.size = 0;
+    sink->spell_key(sink, key, &writer->spelled_key);
+    return buffer_text(&writer->spelled_key);
+}
+
+void writer_note_sent(struct writer *writer, struct text key)
+{
+    if (!writer->op.store->tracks_changes)
+        return;
+    writer_edit_history(writer)->sent_count++;
+    key_sketch_add(&writer->sent_keys, as_read_back(writer, key));
 }
 
 static bool note_message(void *context, struct text key, struct text value, struct error *error)
 {
     struct recovery *recovery = context;
-    recovery->message_count++;
+    struct writer *writer = recovery->writer;
     arena_reset(&recovery->workspace.arena);
-    differences_set_sent(recovery->writer->differences,
-                         as_read_back(recovery->writer, key, &recovery->workspace), value);
+    key = as_read_back(writer, arena_copy(&recovery->workspace.arena, key));
+    recovery->message_count++;
+    recovery->has_unsent_key |= key_sketch_lacks(&recovery->earlier->sent_keys, key);
+    key_sketch_add(&writer->sent_keys, key);
+    differences_set_sent(writer->differences, key, value);
     return key.size || error_set(error, "it has messages without a key");
 }
 
@@ -137,11 +148,17 @@ static bool recover_from_output(struct recovery *recovery, const struct edit *ed
     if (!sink->read_back(sink, (struct message_visitor){note_message, recovery}, error))
         return false;
     const struct writer_history *history = writer_history(recovery->earlier);
-    if (recovery->message_count > history->sent_count)
-        writer_edit_history(recovery->writer)->sent_count = recovery->message_count;
-    return recovery->message_count <= history->sent_count || history->has_uncounted_rows ||
-           edit_asks(edit, "owns_output") ||
-           error_set(error, "it has more rows than the job has sent, and those of other writers "
+    struct writer_history *own = writer_edit_history(recovery->writer);
+    own->has_uncounted_rows = false;
+    bool has_more = recovery->message_count > history->sent_count;
+    if (has_more)
+        own->sent_count = recovery->message_count;
+    if ((!has_more && !recovery->has_unsent_key) || edit_asks(edit, "owns_output"))
+        return true;
+    /* Nothing is proven either way, so the rebuild goes on as long as it deletes nothing. */
+    recovery->writer->may_have_read_others = own->has_uncounted_rows = history->has_uncounted_rows;
+    return history->has_uncounted_rows ||
+           error_set(error, "it has rows that the job has not sent, and those of other writers "
                             "would be deleted. If all are the job's own, add --force");
 }
 
@@ -169,6 +186,7 @@ static bool recover(struct recovery *recovery, const struct edit *edit, struct e
     struct writer_history *own = writer_edit_history(writer);
     *own = *history;
     own->has_unkept_rows &= !replays;
+    key_sketch_merge(&writer->sent_keys, &earlier->sent_keys);
     bool has_forgotten = earlier->keys.window_end != NULL;
     if (!replays || (can_delete_old_keys && !history->has_unkept_rows && !has_forgotten)) {
         return recover_from_state(recovery, error);
@@ -249,9 +267,11 @@ void writer_hold_upsert(struct writer *writer, const struct encoder_row *row, st
 {
     struct workspace *workspace = &writer->edit_workspace;
     arena_reset(&workspace->arena);
-    struct text key = writer->encoder.sink->has_keys
-                          ? as_read_back(writer, row->message_key, workspace)
-                          : spell_key(writer, probe_key(&row->keyed.key), workspace);
+    struct text key = row->message_key;
+    if (!writer->encoder.sink->has_keys)
+        key = spell_key(writer, probe_key(&row->keyed.key), workspace);
+    else if (writer->has_read_back)
+        key = as_read_back(writer, key);
     struct buffer *note = &workspace->scratch;
     note->size = 0;
     buffer_append(note, (struct text){(const char *)&row->timestamp_ms, sizeof row->timestamp_ms});
@@ -262,6 +282,12 @@ void writer_hold_upsert(struct writer *writer, const struct encoder_row *row, st
 static bool send_difference(void *context, const struct difference *difference, struct error *error)
 {
     struct writer *writer = context;
+    if (!difference->wanted.data && writer->may_have_read_others)
+        return error_set(error,
+                         "cannot rebuild: the key %s would be deleted, and the job has no record "
+                         "of whether it sent that key. If all rows of the output are the job's "
+                         "own, add --force",
+                         error_excerpt(difference->key).text);
     struct encoder *encoder = &writer->encoder;
     struct encoder_row row = {.timestamp_ms = SINK_NO_TIMESTAMP};
     if (encoder->sink->has_keys)

@@ -4,6 +4,7 @@
 #include "format/encoder.h"
 #include "ops/differences.h"
 #include "ops/keys.h"
+#include "write/key_sketch.h"
 #include "write/omit.h"
 #include "write/partition_path.h"
 #include "write/writer.h"
@@ -36,9 +37,12 @@ struct writer {
     struct row_field deleted_field;
     bool is_applying_fact;
     struct slab *history;
+    struct key_sketch sent_keys;
     struct differences *differences; /* while an edit holds them back; else NULL */
     bool has_read_back;
+    bool may_have_read_others; /* rows of other writers, so it must delete none */
     struct workspace edit_workspace;
+    struct buffer spelled_key;
 };
 
 static inline bool writer_has_seen_changes(const struct writer *writer)
