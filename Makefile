@@ -17,6 +17,8 @@ WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-proto
 INCLUDES := -D_GNU_SOURCE -Icommon $(shell pkg-config --cflags $(LIBRARIES) libxxhash) $(RDKAFKA_CFLAGS)
 # --as-needed keeps librdkafka, and its start-up time, out of the tools that do not call it.
 LINK := -pthread -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES)) -lunistring $(RDKAFKA_LIBS) -lm
+# librdkafka allocates each message on one thread and frees it on another, which glibc does slowly.
+ALLOCATOR = -Wl,--no-as-needed -lmimalloc
 FLAGS = -std=c11 $(WARNINGS) $(INCLUDES) $(CPPFLAGS)
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
 
@@ -38,7 +40,8 @@ all: $(TOOLS) $(BASH_COMPLETIONS) $(ZSH_COMPLETIONS)
 helpers: $(HELPERS) $(BUILD)/tests/faults.so
 
 sanitize:
-	$(MAKE) BUILD=build/sanitize BIN=build/sanitize/bin CFLAGS='-O1 -g $(SANITIZERS)' all helpers
+	$(MAKE) BUILD=build/sanitize BIN=build/sanitize/bin CFLAGS='-O1 -g $(SANITIZERS)' ALLOCATOR= \
+		all helpers
 
 # Clang would report NULL + 0, which is how every loop finds the end of an empty array.
 fuzzers:
@@ -87,6 +90,7 @@ $(filter $(BUILD)/common/kafka/%,$(OBJECTS)) $(HELPERS:=.o): $(RDKAFKA_CHOICE)
 # Only these see the databases' libraries, whose folders have headers with common names.
 DATABASE_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(DATABASES)))
 $(BUILD)/common/db/drivers/%.o: FLAGS += $(DATABASE_FLAGS)
+$(BIN)/cl-read $(BIN)/cl-write: LINK := $(ALLOCATOR) $(LINK)
 $(BIN)/cl-db: LINK += $(shell pkg-config --libs $(DATABASES))
 
 # Quick append, since files in different folders may share a name.

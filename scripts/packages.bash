@@ -3,7 +3,8 @@
 # shellcheck disable=SC2034 # the lists are for the scripts that source this file
 
 BUILD_PACKAGES=(gcc:cc libc6-dev make:make pkg-config:pkg-config
-    libcurl4-openssl-dev:curl-config libisal-dev libzstd-dev libmariadb-dev libpq-dev libsqlite3-dev
+    libcurl4-openssl-dev:curl-config libisal-dev libzstd-dev libmariadb-dev libmimalloc-dev
+    libpq-dev libsqlite3-dev
     libcjson-dev libgmp-dev libpcre2-dev librdkafka-dev libunistring-dev libxxhash-dev nettle-dev tzdata)
 TEST_PACKAGES=(bats:bats curl:curl
     default-jre-headless:java dpkg-dev jq:jq kcat:kcat mandoc:mandoc

@@ -88,7 +88,18 @@ static ALWAYS_INLINE struct value expr_eval_number(const struct expr *expr, cons
     return value.type == VALUE_ERROR ? expr_prefix_error(expr, eval) : value;
 }
 
-/* Each gives NULL, VALUE_ERROR or: a boolean; a result of temporal_from(); a string. */
-struct value expr_eval_condition(const struct expr *expr, const struct eval *eval);
+/* For a value of the expression that is no boolean. Gives NULL, or else VALUE_ERROR. */
+struct value expr_check_condition(const struct expr *expr, struct value value,
+                                  const struct eval *eval);
+
+/* Gives NULL, a boolean or VALUE_ERROR. */
+static ALWAYS_INLINE struct value expr_eval_condition(const struct expr *expr,
+                                                      const struct eval *eval)
+{
+    struct value value = expr_eval(expr, eval);
+    return LIKELY(value.type == VALUE_BOOLEAN) ? value : expr_check_condition(expr, value, eval);
+}
+
+/* Each gives NULL, VALUE_ERROR or: a result of temporal_from(); a string. */
 struct value expr_eval_time(const struct expr *expr, const struct eval *eval);
 struct value expr_eval_string(const struct expr *expr, const struct eval *eval);

@@ -90,12 +90,12 @@ static void split_plain_lines(struct splitter *splitter, struct chunk *chunk, si
         uint64_t ends = 0;
         uint64_t others = 0;
 #pragma GCC unroll 4
-        for (size_t i = 0; i < CSV_BLOCK_SIZE; i += sizeof(csv_bytes)) {
-            csv_bytes bytes = csv_load_bytes(text.data + block + i);
-            csv_bytes before_newline = csv_load_bytes(text.data + block + i + 1) == '\n';
-            ends |= csv_match_bits(bytes == '\n') << i;
-            others |= csv_match_bits(((bytes == '\r') & ~before_newline) |
-                                     (((bytes == quote) | (bytes == escape)) & (bytes != '\r')))
+        for (size_t i = 0; i < CSV_BLOCK_SIZE; i += sizeof(text_vector)) {
+            text_vector bytes = text_load_vector(text.data + block + i);
+            text_vector before_newline = text_load_vector(text.data + block + i + 1) == '\n';
+            ends |= text_match_bits(bytes == '\n') << i;
+            others |= text_match_bits(((bytes == '\r') & ~before_newline) |
+                                      (((bytes == quote) | (bytes == escape)) & (bytes != '\r')))
                       << i;
         }
         /* Only the line ends before the first of the others count. */

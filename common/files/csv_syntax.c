@@ -78,11 +78,11 @@ bool csv_needs_apostrophe(const struct csv_syntax *syntax, struct text text)
 /* The offset of the next line end, quote or escape, or else one that is not within the text. */
 static ALWAYS_INLINE size_t find_mark(struct text text, size_t offset, char quote, char escape)
 {
-    for (; offset < text.size; offset += sizeof(csv_bytes)) {
-        csv_bytes bytes = csv_load_bytes(text.data + offset);
+    for (; offset < text.size; offset += sizeof(text_vector)) {
+        text_vector bytes = text_load_vector(text.data + offset);
         uint64_t marks =
-            csv_match_bits((bytes == '\n') | (bytes == '\r') | (bytes == (signed char)quote) |
-                           (bytes == (signed char)escape));
+            text_match_bits((bytes == '\n') | (bytes == '\r') | (bytes == (signed char)quote) |
+                            (bytes == (signed char)escape));
         if (marks)
             return offset + (size_t)__builtin_ctzll(marks);
     }

@@ -1,12 +1,9 @@
 /* How CSV and TSV are spelled, and finding the records and cells of such text. */
 #pragma once
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
 #include "base/arena.h"
 #include "base/error.h"
+#include "base/text_vector.h"
 
 /* As the command line gives them. Each string may be NULL. */
 struct csv_syntax_options {
@@ -84,31 +81,6 @@ static inline struct csv_cursor csv_open(struct text record)
 /* False after the last cell of the padded record, or with a problem. */
 bool csv_next_cell(const struct csv_syntax *syntax, struct csv_cursor *cursor,
                    struct csv_cell *cell, struct arena *arena);
-
-/* Sixteen bytes, which the compiler compares at once. */
-typedef signed char csv_bytes __attribute__((vector_size(16)));
-
-static ALWAYS_INLINE csv_bytes csv_load_bytes(const char *at)
-{
-    csv_bytes bytes;
-    memcpy(&bytes, at, sizeof bytes);
-    return bytes;
-}
-
-/* A bit for each byte for which a comparison held. */
-static ALWAYS_INLINE uint64_t csv_match_bits(csv_bytes matches)
-{
-#ifdef __SSE2__
-    return (uint32_t)_mm_movemask_epi8((__m128i)matches);
-#else
-    /* The product gathers the top bits of a word's bytes in its last byte. */
-    const uint64_t tops = 0x8080808080808080;
-    const uint64_t gather = 0x0002040810204081;
-    uint64_t words[2];
-    memcpy(words, &matches, sizeof words);
-    return (words[0] & tops) * gather >> 56 | (words[1] & tops) * gather >> 56 << 8;
-#endif
-}
 
 enum {
     CSV_BLOCK_SIZE = 64 /* the bytes whose bits fill a word */

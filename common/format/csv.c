@@ -64,6 +64,8 @@ bool csv_configure(struct csv *csv, const struct csv_output_options *options, bo
 /* As Java counts: a character of four bytes is two. */
 static bool is_long_for_flink(struct text text)
 {
+    if (text.size > (size_t)3 * FLINK_LONGEST_UNQUOTED)
+        return true;
     size_t length = 0;
     for (size_t i = 0; i < text.size && length <= FLINK_LONGEST_UNQUOTED; i++) {
         unsigned char byte = (unsigned char)text.data[i];
@@ -247,7 +249,10 @@ static bool read_cells(const struct csv *csv, struct text row, struct value *cel
     struct value name;
     struct value value;
     while (nested_next_member(&cursor, &name, &value)) {
-        struct named_value *column = members_find(&columns, value_string(name, &workspace->arena));
+        struct text decoded = value_string(name, &workspace->arena);
+        if (omit_has(&csv->omit, decoded))
+            continue;
+        struct named_value *column = members_find(&columns, decoded);
         if (column)
             cells[column - columns.items] = value;
         else if (value.type != VALUE_NULL)
@@ -297,7 +302,7 @@ static bool init_columns(struct encoder *encoder, const struct encoder_row *row)
     struct blob *first_row = slab_edit(csv->first_row, SINGLE_ID);
     bool is_first = blob_is_empty(first_row);
     if (is_first)
-        blob_set(store, first_row, row->keyed.text);
+        blob_set(store, first_row, omit_apply(&csv->omit, row->keyed.text, &csv->workspace));
     csv->columns = members_read(nested_parse(arena_copy(&csv->names, blob_text(store, first_row))),
                                 &csv->names);
     members_index(&csv->columns);

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "files/csv_syntax.h"
+#include "format/omit.h"
 #include "state/store.h"
 #include "stream/batch.h"
 #include "json/members.h"
@@ -17,6 +18,7 @@ struct csv {
     struct csv_syntax syntax;
     bool has_header;
     bool joins_arrays;     /* rather than writing them as JSON */
+    struct omit omit;      /* fields that a row may still have, and that get no column */
     bool is_quoted[256];   /* the bytes that put a cell in quotes */
     bool is_ordinary[256]; /* those that need neither quotes nor an escape */
 

@@ -29,12 +29,13 @@ static ALWAYS_INLINE struct block classify(const char *at, size_t size, signed c
 {
     struct block block = {0};
 #pragma GCC unroll 4
-    for (size_t i = 0; i < CSV_BLOCK_SIZE; i += sizeof(csv_bytes)) {
-        csv_bytes bytes = csv_load_bytes(at + i);
-        block.separators |= csv_match_bits(bytes == separator) << i;
+    for (size_t i = 0; i < CSV_BLOCK_SIZE; i += sizeof(text_vector)) {
+        text_vector bytes = text_load_vector(at + i);
+        block.separators |= text_match_bits(bytes == separator) << i;
         /* The bytes are signed, so those past ASCII are less than a space. */
         block.others |=
-            csv_match_bits((bytes < ' ') | (bytes == '"') | (bytes == '\\') | (bytes == '\'')) << i;
+            text_match_bits((bytes < ' ') | (bytes == '"') | (bytes == '\\') | (bytes == '\''))
+            << i;
     }
     block.separators &= csv_bits_within(size);
     block.others &= csv_bits_within(size) & ~block.separators;
@@ -114,9 +115,9 @@ static ALWAYS_INLINE bool is_simple_number(struct text text, bool may_have_fract
     if (size == 0 || size > LONGEST_NUMBER)
         return false;
     uint64_t digits = 0;
-    for (size_t i = 0; i < size; i += sizeof(csv_bytes)) {
-        csv_bytes bytes = csv_load_bytes(first + i);
-        digits |= csv_match_bits((bytes >= '0') & (bytes <= '9')) << i;
+    for (size_t i = 0; i < size; i += sizeof(text_vector)) {
+        text_vector bytes = text_load_vector(first + i);
+        digits |= text_match_bits((bytes >= '0') & (bytes <= '9')) << i;
     }
     uint64_t others = ~digits & csv_bits_within(size);
     size_t whole_size = others ? (size_t)__builtin_ctzll(others) : size;
@@ -198,8 +199,10 @@ static ALWAYS_INLINE bool add_row(const struct plain_record *record, size_t size
 {
     const struct csv_table *table = record->table;
     /* An empty cell becomes `null`, two bytes more than the quotes that the markup counts. */
-    char *start = arena_alloc(&batch_workspace(batch)->arena,
-                              table->markup_size + 2 * table->column_count + size + sizeof "}");
+    size_t room = table->markup_size + 2 * table->column_count + size + sizeof "}";
+    struct buffer *output = batch_passing_output(batch);
+    char *start =
+        output ? buffer_reserve(output, room) : arena_alloc(&batch_workspace(batch)->arena, room);
     char *to = start;
     for (size_t i = 0; i < table->column_count; i++) {
         struct value value = value_of_cell(record, i);
@@ -217,7 +220,13 @@ static ALWAYS_INLINE bool add_row(const struct plain_record *record, size_t size
         }
     }
     *start = '{';
-    batch_add_valid_row(batch, LINE_FACT, text_between(start, stpcpy(to, "}")), NULL);
+    to = stpcpy(to, "}");
+    if (output) {
+        buffer_commit(output, to);
+        batch_add_passed_row(batch);
+    } else {
+        batch_add_valid_row(batch, LINE_FACT, text_between(start, to), NULL);
+    }
     return true;
 }
 

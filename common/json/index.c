@@ -188,13 +188,13 @@ void json_index_build(struct json_index *index, struct text text)
     index->block = text;
     struct text block = text_between(text.data - (uintptr_t)text.data % 8, text_end(text));
     size_t strides = block.size / STRIDE;
-    uint64_t *stops = (void *)buffer_reserve(&index->stops, (strides + 2) * sizeof *stops);
+    uint64_t *stops = (void *)buffer_reserve(&index->stops, (strides + 3) * sizeof *stops);
     char tail[STRIDE] = {0};
     if (block.size % STRIDE)
         memcpy(tail, block.data + strides * STRIDE, block.size % STRIDE);
 
     bool has_wide_characters = kernel->mark_stops(block.data, strides, stops);
     has_wide_characters |= kernel->mark_stops(tail, 1, stops + strides);
-    stops[strides + 1] = UINT64_MAX;
+    stops[strides + 1] = stops[strides + 2] = UINT64_MAX;
     index->is_utf8 = !has_wide_characters || kernel->is_utf8(text);
 }

@@ -54,6 +54,19 @@ static ALWAYS_INLINE const char *json_next_stop(struct json_stops stops, const c
     }
 }
 
+/* The same for a string of middling length, on which the loop's end could not be predicted. */
+static ALWAYS_INLINE const char *json_next_far_stop(struct json_stops stops, const char *at)
+{
+    const unsigned step = 56;
+    uint64_t near = json_window_at(stops, at).bits;
+    uint64_t far = json_window_at(stops, at + step).bits;
+    if (UNLIKELY(!(near | far)))
+        return json_next_stop(stops, at + 2 * step);
+    const uint64_t last_bit = UINT64_C(1) << 63;
+    unsigned beyond = (step + (unsigned)__builtin_ctzll(far | last_bit)) & -(unsigned)!near;
+    return at + (((unsigned)__builtin_ctzll(near | last_bit) & -(unsigned)!!near) | beyond);
+}
+
 /*
  * The same for one string after another. It looks first in the window of the string before, which
  * has been loaded meanwhile, and so the search for each string's end waits less for the last one's.

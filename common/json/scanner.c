@@ -225,6 +225,8 @@ static ALWAYS_INLINE const char *scan_with_cache(struct scanner *scanner, const 
         else if (transition->action == SHAPE_NUMBER)
             at = LIKELY(text_is_digit(*at)) ? scan_number(scanner, at, at, transition->target)
                                             : NULL;
+        else if (transition->action == SHAPE_LONG_STRING)
+            at = scan_string_to(scanner, at, json_next_far_stop(stops, at), transition->target);
         else if (transition->action == SHAPE_NULL && LIKELY(transition->target->type == VALUE_NULL))
             transition->target->size = SCANNER_NULL_SIZE;
         else if (transition->action == SHAPE_END)

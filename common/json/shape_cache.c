@@ -8,6 +8,7 @@ enum {
     FIRST_CREDIT = 16,
     MISS_COST = 4, /* a miss wastes about what this many hits save */
     BACKOFF_ROWS = 4096,
+    LONG_STRING_SIZE = 40,
 
     /* Past these, the full scan is as fast. */
     MOST_TRANSITIONS = 2048,
@@ -143,7 +144,7 @@ static bool learn_container(struct learner *learner, struct member *member, stru
 }
 
 static bool learn_whole_value(struct learner *learner, struct member *member, const char *start,
-                              unsigned depth)
+                              const char *end, unsigned depth)
 {
     struct shape_transition transition = {
         .next = transitions_of(learner->cache, &member->after),
@@ -151,7 +152,7 @@ static bool learn_whole_value(struct learner *learner, struct member *member, co
     };
     /* Only the full scan clears the children of an earlier member of the same name. */
     if (*start == '"' && !member->wanted_bits) {
-        transition.action = SHAPE_STRING;
+        transition.action = end - start > LONG_STRING_SIZE ? SHAPE_LONG_STRING : SHAPE_STRING;
         return follow_bytes(learner, start + 1, transition, PEEK_NONE);
     }
     if (text_is_digit(*start) && !member->wanted_bits) {
@@ -172,7 +173,8 @@ static bool learn_value(struct learner *learner, struct member *member, struct v
                         const char *end, unsigned depth)
 {
     if (!value_is_nested(value) || member->is_irregular || depth == MOST_DEPTH) {
-        bool is_learnt = learn_whole_value(learner, member, end - nested_json(value).size, depth);
+        bool is_learnt =
+            learn_whole_value(learner, member, end - nested_json(value).size, end, depth);
         learner->at = end;
         return is_learnt;
     }

@@ -18,11 +18,12 @@ enum shape_action {
     SHAPE_STRING,   /* the bytes end with the opening quote */
     SHAPE_FRACTION, /* any number, where the first one seen had a point */
     SHAPE_NUMBER,
-    SHAPE_NULL,  /* the bytes end with the word */
-    SHAPE_ANY,   /* scan a value without the cache */
-    SHAPE_OPEN,  /* record the start of a wanted array or object */
-    SHAPE_CLOSE, /* record its end; the bytes end with the bracket */
-    SHAPE_SKIP,  /* nothing: they end with a null that is not wanted */
+    SHAPE_LONG_STRING, /* any string, where the first one seen was long */
+    SHAPE_NULL,        /* the bytes end with the word */
+    SHAPE_ANY,         /* scan a value without the cache */
+    SHAPE_OPEN,        /* record the start of a wanted array or object */
+    SHAPE_CLOSE,       /* record its end; the bytes end with the bracket */
+    SHAPE_SKIP,        /* nothing: they end with a null that is not wanted */
     SHAPE_MORE_BYTES,
     SHAPE_END,
 };

@@ -23,11 +23,11 @@ bool consumer_load_settings(struct kafka_settings *settings, struct error *error
         {"fetch.wait.max.ms", "100"},
         {"fetch.error.backoff.ms", "100"},
         /*
-         * Small steps are twice as fast as the defaults: the messages stay in the cache, and one
-         * thread seldom frees them while the other allocates.
+         * Small steps are twice as fast as the defaults, since the messages stay in the cache. The
+         * queue holds two fetches, so that librdkafka decodes one while we read the other.
          */
         {"fetch.max.bytes", "1048576"},
-        {"queued.min.messages", "5000"},
+        {"queued.min.messages", "30000"},
         {"queued.max.messages.kbytes", "16384"},
         /* Otherwise it follows fetch.max.bytes, and a larger message could never arrive. */
         {"receive.message.max.bytes", "200000000"},

@@ -278,6 +278,8 @@ struct reader *reader_new(const struct reader_options *options, struct error *er
         reader_free(op);
         return NULL;
     }
+    op->preparer.passes_facts = op->preparer.prepare == prepare_row && !options->adds_meta &&
+                                !options->tags_facts && !reader->watermarker.time;
     reader->prints_idle = options->watermark.idle_ms && !reader->watermarker.is_processing_time;
     return reader;
 }

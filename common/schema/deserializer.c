@@ -8,26 +8,28 @@
 #include "schema/schema_cache.h"
 #include "value/nested.h"
 
-/* A NUL follows the body and the result. */
-static bool decode_body(const struct schema *schema, struct text body, struct workspace *workspace,
-                        struct text *json)
+/* The format's decoder checks such a body faster. */
+static bool is_json_already(const struct schema *schema, struct text body)
 {
-    /* The format's decoder checks it faster. */
-    if (schema->codec == &codec_json_schema && body.data[0] == '{') {
-        *json = body;
-        return true;
-    }
-    struct buffer *scratch = &workspace->scratch;
-    scratch->size = 0;
-    if (!schema->codec->decode(schema, body, scratch, &workspace->error))
-        return false;
-    if (scratch->size > LINE_MAX_SIZE)
-        return error_set(&workspace->error, "as JSON, the message is longer than %d MB",
-                         LINE_MAX_SIZE >> 20);
-    buffer_append_byte(scratch, '\0');
-    *json = arena_copy_padded(&workspace->arena, buffer_text(scratch));
-    json->size--;
-    return true;
+    return schema->codec == &codec_json_schema && body.data[0] == '{';
+}
+
+static bool append_json(const struct schema *schema, struct text body, struct buffer *out,
+                        struct error *error)
+{
+    size_t start = out->size;
+    return schema->codec->decode(schema, body, out, error) &&
+           (out->size - start <= LINE_MAX_SIZE ||
+            error_set(error, "as JSON, the message is longer than %d MB", LINE_MAX_SIZE >> 20));
+}
+
+/* Moves the JSON from the scratch buffer to the arena, with a NUL after it. */
+static struct text keep_json(struct workspace *workspace)
+{
+    buffer_append_byte(&workspace->scratch, '\0');
+    struct text json = arena_copy_padded(&workspace->arena, buffer_text(&workspace->scratch));
+    json.size--;
+    return json;
 }
 
 /* No registry has given out so many ids, while text in UTF-16 starts that way. */
@@ -36,38 +38,38 @@ static bool looks_framed(struct text value)
     return frame_is_on(value) && value.data[1] == 0;
 }
 
-static bool decode_bare(const struct schema *schema, struct text *value,
-                        struct workspace *workspace)
+/* NULL after a failure. */
+static const struct schema *find_framed_schema(const struct deserializer *deserializer,
+                                               struct text value, struct error *error)
 {
-    if (decode_body(schema, *value, workspace, value))
-        return true;
-    if (looks_framed(*value) && frame_id(*value))
-        error_suffix(&workspace->error,
-                     "; the message starts as a schema registry's do, so give --registry URL in "
-                     "place of --schema");
-    return false;
+    uint32_t id = frame_id(value);
+    const struct schema *schema =
+        deserializer->cache ? schema_cache_find(deserializer->cache, id) : NULL;
+    const struct codec *wanted = deserializer->options.codec;
+    if (LIKELY(schema && (!wanted || schema->codec == wanted)))
+        return schema;
+    if (!deserializer->cache)
+        error_set(error,
+                  "the message needs schema %" PRIu32 " of a schema registry; give "
+                  "--registry URL, or set CL_REGISTRY",
+                  id);
+    else if (!schema)
+        error_set(error, "the message needs schema %" PRIu32 ", which the registry lacks", id);
+    else
+        error_set(error, "the message is %s, not %s; leave out --format", schema->codec->name,
+                  wanted->name);
+    return NULL;
 }
 
-static bool decode_framed(const struct deserializer *deserializer, struct text *value,
-                          struct workspace *workspace)
+static __attribute__((cold)) bool explain_bad_body(const struct deserializer *deserializer,
+                                                   struct text value, struct error *error)
 {
-    struct error *error = &workspace->error;
-    uint32_t id = frame_id(*value);
-    if (!deserializer->cache)
-        return error_set(error,
-                         "the message needs schema %" PRIu32 " of a schema registry; give "
-                         "--registry URL, or set CL_REGISTRY",
-                         id);
-    const struct schema *schema = schema_cache_find(deserializer->cache, id);
-    const struct codec *wanted = deserializer->options.codec;
-    if (!schema)
-        return error_set(error, "the message needs schema %" PRIu32 ", which the registry lacks",
-                         id);
-    if (wanted && schema->codec != wanted)
-        return error_set(error, "the message is %s, not %s; leave out --format",
-                         schema->codec->name, wanted->name);
-    return decode_body(schema, frame_body(*value), workspace, value) ||
-           error_suffix(error, " (schema %" PRIu32 ")", id);
+    if (!deserializer->bare_value)
+        return error_suffix(error, " (schema %" PRIu32 ")", frame_id(value));
+    if (looks_framed(value) && frame_id(value))
+        error_suffix(error, "; the message starts as a schema registry's do, so give "
+                            "--registry URL in place of --schema");
+    return false;
 }
 
 /*
@@ -86,10 +88,14 @@ static bool decode_key(const struct deserializer *deserializer, struct text key,
     }
     if (!schema)
         return true;
-    struct text json;
-    if (!decode_body(schema, body, workspace, &json)) {
-        bool is_number = !deserializer->bare_key && key.size == sizeof(int64_t);
-        return is_number || error_prefix(&workspace->error, "the key: ");
+    struct text json = body;
+    if (!is_json_already(schema, body)) {
+        workspace->scratch.size = 0;
+        if (!append_json(schema, body, &workspace->scratch, &workspace->error)) {
+            bool is_number = !deserializer->bare_key && key.size == sizeof(int64_t);
+            return is_number || error_prefix(&workspace->error, "the key: ");
+        }
+        json = keep_json(workspace);
     }
     /* A string reads as it would have without a schema. */
     if (json.data[0] == '"')
@@ -107,26 +113,36 @@ static NEVER_INLINE bool decode_with_schemas(const struct decoder *decoder,
     if (message->key.data && !decode_key(deserializer, message->key, batch))
         return false;
 
-    const char *sent_end = text_end(value);
-    if (deserializer->bare_value && !message->is_tombstone) {
-        if (!decode_bare(deserializer->bare_value, &value, workspace))
+    const struct schema *schema = message->is_tombstone ? NULL : deserializer->bare_value;
+    struct text body = value;
+    if (!schema && (deserializer->cache ? frame_is_on(value) : looks_framed(value))) {
+        if (!(schema = find_framed_schema(deserializer, value, &workspace->error)))
             return false;
-    } else if (deserializer->cache ? frame_is_on(value) : looks_framed(value)) {
-        if (!decode_framed(deserializer, &value, workspace))
-            return false;
-    } else if (deserializer->options.codec && value.size) {
+        body = frame_body(value);
+    } else if (!schema && deserializer->options.codec && value.size) {
         return error_set(&workspace->error,
                          "the message does not start with a schema's id; if it is a bare body, "
                          "give --schema FILE in place of the registry");
     }
+    if (!schema || is_json_already(schema, body))
+        return deserializer->json_decoder->decode(decoder, message, body, envelope, batch);
 
-    bool is_as_sent = text_end(value) == sent_end;
-    if (is_as_sent || !deserializer->gives_plain_rows)
-        return deserializer->json_decoder->decode(decoder, message, value, envelope, batch);
-    if (value.data[0] != '{')
+    struct buffer *output = deserializer->gives_plain_rows ? batch_passing_output(batch) : NULL;
+    struct buffer *json = output ? output : &workspace->scratch;
+    workspace->scratch.size = 0;
+    size_t start = json->size;
+    if (!append_json(schema, body, json, &workspace->error))
+        return explain_bad_body(deserializer, value, &workspace->error);
+    if (!deserializer->gives_plain_rows)
+        return deserializer->json_decoder->decode(decoder, message, keep_json(workspace), envelope,
+                                                  batch);
+    if (json->data[start] != '{')
         return error_set(&workspace->error, "the message is %s, not a record",
-                         error_excerpt(value).text);
-    batch_add_valid_row(batch, LINE_FACT, value, NULL);
+                         error_excerpt(buffer_text_from(json, start)).text);
+    if (output)
+        batch_add_passed_row(batch);
+    else
+        batch_add_valid_row(batch, LINE_FACT, keep_json(workspace), NULL);
     return true;
 }
 

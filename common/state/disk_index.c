@@ -10,12 +10,15 @@ enum {
     LARGE_BLOCK = 8192, /* for a pass in order */
     FIRST_BITS = 13,    /* one large block */
     LEAST_PAIRS_PER_LARGE_BLOCK = 16,
+    HOMES_PER_FILTER_WORD = 16,
 };
 
 struct disk_index {
     struct spill_file file;
     unsigned bits;
     size_t count;
+    struct region filter; /* no data if it would be too large */
+    size_t most_filter_size;
 
     uint32_t block_size; /* of the next window */
     uint32_t window_start;
@@ -32,6 +35,22 @@ static uint32_t mask_of(const struct disk_index *index)
 static uint32_t home_of(const struct disk_index *index, uint32_t hash)
 {
     return hash >> (HASH_BITS - index->bits);
+}
+
+static uint64_t *filter_word(const struct disk_index *index, uint32_t hash)
+{
+    return (uint64_t *)(void *)index->filter.data + home_of(index, hash) / HOMES_PER_FILTER_WORD;
+}
+
+/* The top of the hash has chosen the word, so the product brings in the rest of it. */
+static uint64_t filter_bits(uint32_t hash)
+{
+    const uint64_t golden_ratio = 0x9E3779B97F4A7C15;
+    uint64_t mixed = hash * golden_ratio;
+    uint64_t bits = 0;
+    for (int i = 0; i < 4; i++, mixed <<= 6)
+        bits |= UINT64_C(1) << (mixed >> 58);
+    return bits;
 }
 
 static NEVER_INLINE void move_window(struct disk_index *index, uint32_t position)
@@ -78,22 +97,55 @@ static void add(struct disk_index *index, struct bucket pair)
         return;
     put(index, position, pair);
     index->count++;
+    if (index->filter.data)
+        *filter_word(index, pair.hash) |= filter_bits(pair.hash);
 }
 
-struct disk_index *disk_index_new(const char *folder)
+/* After a removal. The pairs of a word lie from its first home to the end of its last one's run. */
+static void refill_filter_word(struct disk_index *index, uint32_t hash)
+{
+    uint64_t *word = filter_word(index, hash);
+    uint32_t first = home_of(index, hash) / HOMES_PER_FILTER_WORD * HOMES_PER_FILTER_WORD;
+    *word = 0;
+    for (uint32_t offset = 0;; offset++) {
+        uint32_t other = bucket_at(index, first + offset)->hash;
+        if (!other && offset >= HOMES_PER_FILTER_WORD - 1)
+            return;
+        if (other && filter_word(index, other) == word)
+            *word |= filter_bits(other);
+    }
+}
+
+static struct disk_index *new_of_size(const char *folder, size_t most_filter_size, unsigned bits)
 {
     struct disk_index *index = memory_new(sizeof *index);
     spill_file_open(&index->file, folder);
-    index->bits = FIRST_BITS;
+    index->bits = bits;
     index->block_size = SMALL_BLOCK;
+    index->most_filter_size = most_filter_size;
+    size_t filter_size = (sizeof(uint64_t) << bits) / HOMES_PER_FILTER_WORD;
+    if (filter_size <= most_filter_size)
+        region_grow(&index->filter, filter_size);
     return index;
+}
+
+struct disk_index *disk_index_new(const char *folder, size_t most_filter_size)
+{
+    return new_of_size(folder, most_filter_size, FIRST_BITS);
 }
 
 void disk_index_free(struct disk_index *index)
 {
-    if (index)
-        spill_file_close(&index->file);
+    if (!index)
+        return;
+    spill_file_close(&index->file);
+    region_release(&index->filter);
     free(index);
+}
+
+size_t disk_index_resident_size(const struct disk_index *index)
+{
+    return index ? index->filter.size : 0;
 }
 
 size_t disk_index_count(const struct disk_index *index)
@@ -110,8 +162,8 @@ void disk_index_reserve(struct disk_index *index, size_t count)
         memory_exhausted();
     if (bits == index->bits)
         return;
-    struct disk_index *grown = disk_index_new(index->file.folder);
-    grown->bits = bits;
+    region_release(&index->filter);
+    struct disk_index *grown = new_of_size(index->file.folder, index->most_filter_size, bits);
     grown->block_size = index->block_size = LARGE_BLOCK;
     for (uint32_t position = 0; position <= mask_of(index); position++) {
         struct bucket pair = *bucket_at(index, position);
@@ -139,6 +191,8 @@ void disk_index_merge(struct disk_index *index, const struct bucket *buckets, si
 
 void disk_index_remove(struct disk_index *index, struct bucket pair)
 {
+    if (!disk_index_may_have(index, pair.hash))
+        return;
     uint32_t hole = find(index, pair);
     if (!bucket_at(index, hole)->hash)
         return;
@@ -151,6 +205,14 @@ void disk_index_remove(struct disk_index *index, struct bucket pair)
     }
     put(index, hole, (struct bucket){0});
     index->count--;
+    if (index->filter.data)
+        refill_filter_word(index, pair.hash);
+}
+
+bool disk_index_may_have(const struct disk_index *index, uint32_t hash)
+{
+    uint64_t bits = filter_bits(hash);
+    return !index->filter.data || (*filter_word(index, hash) & bits) == bits;
 }
 
 uint32_t disk_index_next(struct disk_index *index, uint32_t hash, uint32_t *distance)

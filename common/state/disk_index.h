@@ -2,7 +2,8 @@
  * The part of a hash index that does not fit in memory: the same kind of table, in a file.
  *
  * The file is reached through a window of one block. Buckets lie in order of their hashes, so pairs
- * that are added in that order cost one pass over the file.
+ * that are added in that order cost one pass over the file. A Bloom filter in memory, of about a
+ * byte for each pair, answers most searches for a new key without the file.
  */
 #pragma once
 
@@ -23,9 +24,12 @@ static inline bool bucket_may_move_back(uint32_t at, uint32_t home, uint32_t hol
 
 struct disk_index;
 
-struct disk_index *disk_index_new(const char *folder);
+/* It does without the filter once that would be larger than this. */
+struct disk_index *disk_index_new(const char *folder, size_t most_filter_size);
 void disk_index_free(struct disk_index *index);
 size_t disk_index_count(const struct disk_index *index);
+/* Takes NULL too. */
+size_t disk_index_resident_size(const struct disk_index *index);
 
 /* Makes room for this many more pairs. */
 void disk_index_reserve(struct disk_index *index, size_t count);
@@ -36,6 +40,9 @@ void disk_index_merge(struct disk_index *index, const struct bucket *buckets, si
 
 /* The pair need not be there. */
 void disk_index_remove(struct disk_index *index, struct bucket pair);
+
+/* False only if no pair has this hash. */
+bool disk_index_may_have(const struct disk_index *index, uint32_t hash);
 
 /* The next id with this hash, or 0. `distance` starts at 0. */
 uint32_t disk_index_next(struct disk_index *index, uint32_t hash, uint32_t *distance);

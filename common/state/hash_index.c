@@ -78,8 +78,9 @@ static void resize(struct hash_index *index, unsigned bits)
 
 static struct disk_index *disk_of(struct hash_index *index)
 {
+    const struct store *store = index->slab->store;
     if (!index->disk)
-        index->disk = disk_index_new(index->slab->store->spill_folder);
+        index->disk = disk_index_new(store->spill_folder, residency_share_of_a_filter(store));
     return index->disk;
 }
 
@@ -194,6 +195,8 @@ NEVER_INLINE uint32_t hash_index_next_on_disk(struct hash_index *index, uint32_t
                                               uint32_t *position)
 {
     (*position)--;
+    if (!disk_index_may_have(index->disk, hash))
+        return NO_ID;
     if (index->used_count >= index->most_count) {
         make_room(index);
         *position = hash_index_home(index, hash);

@@ -121,6 +121,8 @@ static void dequeue(const struct page *page)
     struct paged_array *array = page->array;
     size_t size = slots_size(array);
     chain_out(page);
+    if (array->latest == page)
+        array->latest = NULL;
     array->cache->page_count--;
     if (page->is_used) {
         struct page *copy = enqueue(array, page->number);
@@ -187,18 +189,34 @@ static NEVER_INLINE struct page *read_page(struct paged_array *array, uint32_t n
     return page;
 }
 
-static ALWAYS_INLINE char *find_slot(struct paged_array *array, uint32_t id, bool is_edit)
+static ALWAYS_INLINE struct page *find_page(struct paged_array *array, uint32_t number)
 {
-    uint32_t number = id >> array->page_bits;
+    if (array->latest && array->latest->number == number)
+        return array->latest;
     struct page *page = *chain_of(array, number);
     while (page && (page->number != number || page->array != array))
         page = page->next;
-    if (!page)
-        page = read_page(array, number);
+    return array->latest = page ? page : read_page(array, number);
+}
+
+static ALWAYS_INLINE char *find_slot(struct paged_array *array, uint32_t id, bool is_edit)
+{
+    uint32_t number = id >> array->page_bits;
+    struct page *page = find_page(array, number);
     /* The uses that come right after the first say nothing about how hot a page is. */
     page->is_used |= array->cache->segment_number - page->segment_number > 2;
     page->is_dirty |= is_edit;
     return page->slots + (id - (number << array->page_bits)) * array->slot_size;
+}
+
+NEVER_INLINE void paged_array_prefetch(const struct paged_array *array, uint32_t id)
+{
+    uint32_t number = id >> array->page_bits;
+    const struct page *first = *chain_of(array, number);
+    if (!first)
+        return;
+    prefetch_line(first);
+    prefetch_line(first->slots + (id - (number << array->page_bits)) * array->slot_size);
 }
 
 NEVER_INLINE const void *paged_array_at(struct paged_array *array, uint32_t id)

@@ -33,7 +33,8 @@ struct paged_array {
     struct page_cache *cache;
     struct paged_file pages;
     size_t slot_size;
-    unsigned page_bits; /* a page holds 2 to this power slots */
+    struct page *latest; /* that was asked for, since the next call is often for it too; or NULL */
+    unsigned page_bits;  /* a page holds 2 to this power slots */
 };
 
 /* The array's file is empty at first. It holds slot N at N * slot_size. */
@@ -47,6 +48,8 @@ void paged_array_free(struct paged_array *array);
  */
 __attribute__((pure)) const void *paged_array_at(struct paged_array *array, uint32_t id);
 void *paged_array_edit(struct paged_array *array, uint32_t id);
+/* A hint, which reads nothing from the file. */
+void paged_array_prefetch(const struct paged_array *array, uint32_t id);
 
 /* Drops pages until the cache takes no more than this many bytes. */
 void page_cache_shrink(struct page_cache *cache, size_t size);

@@ -61,7 +61,7 @@ static size_t resident_size(const struct store *store)
         size += bitmap_count * slab->counts.last_id / CHAR_BIT;
     }
     for (size_t i = 0; i < store->index_count; i++)
-        size += store->indexes[i]->region.size;
+        size += store->indexes[i]->region.size + disk_index_resident_size(store->indexes[i]->disk);
     return size;
 }
 
@@ -87,6 +87,11 @@ static size_t share_of_an_index(const struct store *store)
     for (size_t i = 0; i < store->index_count; i++)
         large_count += slab_live_count(store->indexes[i]->slab) > SMALL_INDEX_COUNT;
     return usable_size(store) / INDEXES_PART / (large_count ? large_count : 1);
+}
+
+size_t residency_share_of_a_filter(const struct store *store)
+{
+    return share_of_an_index(store) / 2;
 }
 
 bool residency_allows_index(const struct hash_index *index, size_t size)

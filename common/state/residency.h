@@ -20,3 +20,6 @@ void residency_write_environment(int64_t limit);
 
 /* Whether the index's table in memory may be this large. */
 bool residency_allows_index(const struct hash_index *index, size_t size);
+
+/* The most memory for the filter of an index on disk. */
+size_t residency_share_of_a_filter(const struct store *store);

@@ -191,8 +191,10 @@ static inline void *slab_edit(struct slab *slab, uint32_t id)
 
 static inline void slab_prefetch(const struct slab *slab, uint32_t id)
 {
-    if (UNLIKELY(slab->paged))
+    if (UNLIKELY(slab->paged)) {
+        paged_array_prefetch(slab->paged, id);
         return;
+    }
     const char *slot = slab_at(slab, id);
     const size_t line_size = 64;
     const size_t most_size = 4 * line_size; /* the processor follows a longer read by itself */
@@ -201,4 +203,6 @@ static inline void slab_prefetch(const struct slab *slab, uint32_t id)
     for (size_t offset = line_size; UNLIKELY(offset + line_size / 2 < size); offset += line_size)
         prefetch_line(slot + offset);
     prefetch_line(slot + size - 1);
+    if (slab->changed.data)
+        prefetch_line(slab->changed.data + id / 8);
 }

@@ -280,6 +280,18 @@ void batch_add_valid_row(struct batch *batch, enum line_kind kind, struct text t
     prepare_decoded(batch, kind, text, note);
 }
 
+struct buffer *batch_passing_output(struct batch *batch)
+{
+    return batch->worker->preparer->passes_facts ? &batch->workspace.printed : NULL;
+}
+
+void batch_add_passed_row(struct batch *batch)
+{
+    buffer_append_byte(&batch->workspace.printed, '\n');
+    batch->row_count++;
+    add_printed(batch, next_record(batch));
+}
+
 void batch_replace_key(struct batch *batch, struct text key)
 {
     struct message *messages = (void *)batch->chunk.messages.data;
@@ -356,7 +368,8 @@ static void prepare_messages_and_events(struct batch *batch, struct batch_worker
 /* The rows inside envelopes are seldom scanned again, so they get no index unless they will be. */
 static void load_scanners(struct batch_worker *worker, struct text text)
 {
-    if (worker->decoder && worker->decoder->reads_no_json)
+    /* A registry's frame starts with a zero. Any JSON among such messages is indexed by itself. */
+    if (worker->decoder && (worker->decoder->reads_no_json || text.data[0] == 0))
         text.size = 0;
     if (worker->envelopes)
         scanner_load(worker->envelopes, text);

@@ -70,6 +70,7 @@ struct preparer {
     size_t prepared_size;
     prepare_function *prepare;
     bool ignores_text; /* it looks only at a row's fields */
+    bool passes_facts; /* it would only print each fact as it is */
 };
 
 struct batch;
@@ -103,6 +104,14 @@ bool batch_add_row(struct batch *batch, enum line_kind kind, struct text text);
  */
 void batch_add_valid_row(struct batch *batch, enum line_kind kind, struct text text,
                          const void *note);
+
+/*
+ * For a decoder that writes its rows. If the preparer passes facts, this gives the output, and else
+ * NULL. Append a valid row there, and call batch_add_passed_row(). Copying the row instead would
+ * have to wait for every store that wrote it.
+ */
+struct buffer *batch_passing_output(struct batch *batch);
+void batch_add_passed_row(struct batch *batch);
 
 /*
  * For a decoder whose preparer ignores the text: fill in each of its fields, and add the row

@@ -9,6 +9,7 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/text_vector.h"
 
 enum {
     VALUE_MAX_TEXT_SIZE = 64 << 20,
@@ -127,10 +128,13 @@ static inline uint64_t value_special_bytes(uint64_t word)
 /* The first such byte of padded text that is sure to have one. */
 static inline const char *value_find_special(const char *at)
 {
-    uint64_t special;
-    while (!(special = value_special_bytes(text_load_word(at))))
-        at += sizeof special;
-    return at + __builtin_ctzll(special) / 8;
+    for (;; at += sizeof(text_vector)) {
+        text_vector bytes = text_load_vector(at);
+        uint64_t special =
+            text_match_bits(((bytes & ~0x1F) == 0) | (bytes == '"') | (bytes == '\\'));
+        if (special)
+            return at + __builtin_ctzll(special);
+    }
 }
 
 /* Decodes a valid JSON string's body, which never makes it longer. Returns the end. */

@@ -477,6 +477,11 @@ void writer_take_sink(struct writer *writer, struct sink *sink)
     writer->op.is_sink = sink->has_keys || !format->is_lossless;
     writer->prints_lines = !sink->has_keys && !writer->keys.count &&
                            !writer->options.partition_list && !writer->has_schemas;
+    /* CSV picks its cells out of the row anyway. A limit on size needs the shorter row first. */
+    if ((format == &format_csv || format == &format_tsv) && sink->largest_size == SIZE_MAX) {
+        writer->encoder.csv.omit = writer->omit;
+        writer->omit = (struct omit){0};
+    }
     if (sink->has_own_rows)
         materializer_believe_old_rows(writer->materializer);
     writer->op.drain = sink->drain ? drain : NULL;

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "format/encoder.h"
+#include "format/omit.h"
 #include "ops/differences.h"
 #include "ops/keys.h"
 #include "write/key_sketch.h"
-#include "write/omit.h"
 #include "write/partition_path.h"
 #include "write/writer.h"
 

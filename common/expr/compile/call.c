@@ -63,19 +63,25 @@ struct value expr_prefix_error(const struct expr *expr, const struct eval *eval)
     return value_error();
 }
 
-static ALWAYS_INLINE struct value eval_as(const struct expr *expr, char kind,
-                                          const struct eval *eval)
+static ALWAYS_INLINE struct value convert_result(const struct expr *expr, struct value value,
+                                                 char kind, const struct eval *eval)
 {
-    struct value value = expr_eval(expr, eval);
     if (is_null_or_error(value))
         return value;
     value = convert(value, kind, eval->arena, eval->error);
     return value.type == VALUE_ERROR ? expr_prefix_error(expr, eval) : value;
 }
 
-struct value expr_eval_condition(const struct expr *expr, const struct eval *eval)
+static ALWAYS_INLINE struct value eval_as(const struct expr *expr, char kind,
+                                          const struct eval *eval)
 {
-    return eval_as(expr, 'b', eval);
+    return convert_result(expr, expr_eval(expr, eval), kind, eval);
+}
+
+NEVER_INLINE struct value expr_check_condition(const struct expr *expr, struct value value,
+                                               const struct eval *eval)
+{
+    return convert_result(expr, value, 'b', eval);
 }
 
 struct value expr_eval_time(const struct expr *expr, const struct eval *eval)

@@ -228,6 +228,8 @@ static int64_t cut_to_precision(int64_t us, int64_t precision)
 {
     if (precision >= US_DIGITS)
         return us;
+    if (precision == MS_DIGITS) /* the usual one, which then needs no division */
+        return calendar_floor(us, US_PER_MS);
     return calendar_floor(us, decimal_powers_of_ten[US_DIGITS - precision]);
 }
 
@@ -319,6 +321,14 @@ static bool read_sizes(const struct node *node, struct target *target, struct er
     return true;
 }
 
+static struct value run_any_cast(const struct node *node, struct value value,
+                                 const struct eval *eval)
+{
+    if (is_null_or_error(value))
+        return value;
+    return node->function->apply(&(struct call){&value, 1, node, eval->arena, eval->error});
+}
+
 /* Most values that are cast to an exact type fit it as they stand. */
 static struct value run_exact_cast(const struct expr *expr, const struct eval *eval)
 {
@@ -333,9 +343,7 @@ static struct value run_exact_cast(const struct expr *expr, const struct eval *e
         if (LIKELY(number.integer < limit && number.integer > -limit))
             return number;
     }
-    if (is_null_or_error(value))
-        return value;
-    return node->function->apply(&(struct call){&value, 1, node, eval->arena, eval->error});
+    return run_any_cast(node, value, eval);
 }
 
 /* A short integer of the input prints as it stands. */
@@ -353,12 +361,14 @@ static struct value run_timestamp_cast(const struct expr *expr, const struct eva
 {
     const struct node *node = node_of(expr);
     const struct target *target = node->prepared;
-    struct value value = eval->slots[node->operands[0].node->expr.slot];
+    struct value value = operand_eval(&node->operands[0], eval);
     int64_t wall_us;
     if (LIKELY(value.type == VALUE_PLAIN &&
                temporal_parse_timestamp(value_text(value), (unsigned)target->size, &wall_us)))
         return temporal_value(VALUE_TIMESTAMP, wall_us);
-    return call_run(expr, eval);
+    if (value.type == VALUE_TIMESTAMP)
+        return temporal_value(VALUE_TIMESTAMP, cut_to_precision(value.integer, target->size));
+    return run_any_cast(node, value, eval);
 }
 
 static struct value run_timestamp_cast_to_print(const struct expr *expr, const struct eval *eval)
@@ -380,10 +390,8 @@ static void choose_field_runners(struct node *node, const struct target *target)
         node->expr.run_to_print = run_integer_cast_to_print;
         node->kept_size = (uint32_t)target->sure_digits;
     }
-    if (target->type->result == VALUE_TIMESTAMP) {
-        node->expr.run = run_timestamp_cast;
+    if (target->type->result == VALUE_TIMESTAMP)
         node->expr.run_to_print = run_timestamp_cast_to_print;
-    }
 }
 
 /* The node becomes a call of another function. */
@@ -413,6 +421,8 @@ static bool prepare_cast(struct node *node, struct expr_scope *scope, struct err
                                          : (int64_t)((double)(target->size - 1) * log10(2));
         node->expr.run = run_exact_cast;
     }
+    if (target->type->result == VALUE_TIMESTAMP)
+        node->expr.run = run_timestamp_cast;
     if (node->operands[0].node->expr.slot != EXPR_NO_SLOT)
         choose_field_runners(node, target);
     if (is_decimal) {

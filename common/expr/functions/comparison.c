@@ -3,6 +3,7 @@
 
 #include "expr/functions/cast.h"
 #include "expr/functions/characters.h"
+#include "expr/functions/digit_bounds.h"
 #include "expr/functions/in_operator.h"
 #include "value/key.h"
 #include "value/spelled.h"
@@ -133,6 +134,7 @@ static inline bool tests_equality(const struct node *node)
 struct bound {
     bool is_read;             /* it is a VALUE_PLAIN that is not to be compared as a number */
     struct spelled_time time; /* VALUE_ERROR if it is compared by bytes */
+    const struct digit_bounds *digits; /* in the subject's place, which needs no bound; or NULL */
 };
 
 /* Gives the node a bound for each operand. */
@@ -141,15 +143,17 @@ static bool prepare_bounds(struct node *node, struct expr_scope *scope, struct e
     (void)error;
     struct bound *bounds = arena_new(&scope->arena, node->count * sizeof *bounds);
     node->prepared = bounds;
+    bounds->digits = digit_bounds_new(node, &scope->arena);
     for (size_t i = 1; i < node->count; i++) {
         const struct node_operand *operand = &node->operands[i];
         if (!operand->is_constant || operand->constant.type != VALUE_PLAIN)
             continue;
         struct text text = value_text(operand->constant);
         if (node->operands[0].node->expr.compares_bytes || operand->node->expr.compares_bytes)
-            bounds[i] = (struct bound){true, {.value = value_error()}};
+            bounds[i] = (struct bound){.is_read = true, .time.value = value_error()};
         else
-            bounds[i] = (struct bound){!number_as_numeral(text).data, spelled_time(text)};
+            bounds[i] = (struct bound){.is_read = !number_as_numeral(text).data,
+                                       .time = spelled_time(text)};
     }
     return true;
 }
@@ -196,18 +200,13 @@ static struct value run_against_decimal(const struct expr *expr, const struct ev
     return value_boolean(order & node->function->variant);
 }
 
-/* Most numbers come through the subject's conversion unchanged, so they can skip it. */
-static struct value run_converted_against_decimal(const struct expr *expr, const struct eval *eval)
+static struct value run_digits_against_decimal(const struct expr *expr, const struct eval *eval)
 {
-    const struct node *node = node_of(expr);
-    const struct node *conversion = node->operands[0].node;
-    struct value field = eval->slots[conversion->operands[0].node->expr.slot];
-    bool is_short = field.type == VALUE_NUMERAL && field.size <= conversion->kept_size;
-    struct value number = is_short ? decimal_parse(value_text(field)) : value_error();
-    if (!is_quick_decimal(number) || number.scale > conversion->kept_scale)
+    const struct digit_bounds *bounds = ((const struct bound *)node_of(expr)->prepared)->digits;
+    struct short_number number = digit_bounds_read(bounds, eval->slots);
+    if (UNLIKELY(!number.count))
         return run_against_decimal(expr, eval);
-    enum order order = order_of_decimals(number, node->operands[1].constant);
-    return value_boolean(order & node->function->variant);
+    return value_boolean(digit_bounds_order(bounds, 0, number) & bounds->true_for);
 }
 
 static struct value run_against_string(const struct expr *expr, const struct eval *eval)
@@ -231,9 +230,10 @@ static bool prepare_comparison(struct node *node, struct expr_scope *scope, stru
     prepare_bounds(node, scope, error);
     if (!node_has_constant(node, 1))
         return true;
-    if (is_quick_decimal(node->operands[1].constant))
-        node->expr.run =
-            node->operands[0].node->kept_size ? run_converted_against_decimal : run_against_decimal;
+    if (((const struct bound *)node->prepared)->digits)
+        node->expr.run = run_digits_against_decimal;
+    else if (is_quick_decimal(node->operands[1].constant))
+        node->expr.run = run_against_decimal;
     else if (tests_equality(node) && node->operands[1].constant.type == VALUE_PLAIN &&
              comparison_equals_by_bytes(node->operands[0].node, &node->operands[1]))
         node->expr.run = run_against_string;
@@ -267,6 +267,24 @@ static struct value run_between(const struct expr *expr, const struct eval *eval
     return value_boolean(!is_outside);
 }
 
+static struct value run_digits_between(const struct expr *expr, const struct eval *eval)
+{
+    const struct digit_bounds *bounds = ((const struct bound *)node_of(expr)->prepared)->digits;
+    struct short_number number = digit_bounds_read(bounds, eval->slots);
+    if (UNLIKELY(!number.count))
+        return run_between(expr, eval);
+    return value_boolean((digit_bounds_order(bounds, 0, number) != ORDER_LESS) &
+                         (digit_bounds_order(bounds, 1, number) != ORDER_GREATER));
+}
+
+static bool prepare_between(struct node *node, struct expr_scope *scope, struct error *error)
+{
+    prepare_bounds(node, scope, error);
+    if (((const struct bound *)node->prepared)->digits)
+        node->expr.run = run_digits_between;
+    return true;
+}
+
 const struct function comparison_functions[] = {
     {"=", "vv", RETURNS_EQUALITY, .run = run_comparison, prepare_comparison, ORDER_EQUAL,
      .precedence = PRECEDENCE_COMPARISON},
@@ -282,7 +300,7 @@ const struct function comparison_functions[] = {
      ORDER_GREATER | ORDER_EQUAL, .precedence = PRECEDENCE_COMPARISON},
     {"is distinct from", "VV", RETURNS_COMPARISON, .run = run_is_distinct,
      .precedence = PRECEDENCE_COMPARISON, .notation = "0 is !distinct from 1"},
-    {"between", "vvv", RETURNS_COMPARISON, .run = run_between, prepare_bounds,
+    {"between", "vvv", RETURNS_COMPARISON, .run = run_between, prepare_between,
      .precedence = PRECEDENCE_COMPARISON, .notation = "0 !between 1 and 2"},
     {"between symmetric", "vvv", RETURNS_COMPARISON, .run = run_between, prepare_bounds,
      .variant = true, .precedence = PRECEDENCE_COMPARISON,

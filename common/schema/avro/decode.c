@@ -341,7 +341,8 @@ bool avro_decode_next(const struct avro_type *type, struct avro_cursor *cursor, 
 {
     /* The text of the path is left as it is: clearing it would take as long as a field does. */
     struct decoding decoding;
-    decoding.cursor = *cursor;
+    decoding.cursor.at = cursor->at;
+    decoding.cursor.end = cursor->end;
     decoding.out = json;
     decoding.out_limit = json->size + VALUE_MAX_TEXT_SIZE - VALUE_MAX_DEPTH;
     decoding.depth = 0;

@@ -35,6 +35,8 @@ static void *write_until_closed(void *argument)
         }
         pthread_mutex_unlock(&writer->lock);
         write_out(writer, buffer_text(&writer->flushed));
+        /* The disk starts now, which shortens the fsync that ends the checkpoint. */
+        sync_file_range(writer->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
         pthread_mutex_lock(&writer->lock);
         writer->flushed.size = 0;
         pthread_cond_signal(&writer->changed);

@@ -59,14 +59,17 @@ static inline int64_t decimal_from_digits(uint64_t word, unsigned count)
     return decimal_from_values((word << (64 - 8 * count)) & 0x0F0F0F0F0F0F0F0F);
 }
 
-/* The digits of a number below 10^8, a byte each, split by halves so that no loop is needed. */
+/* By number: its four digits' values. */
+extern const unsigned char decimal_digits_by_number[10000][4];
+
+/* The digits of a number below 10^8, a byte each. */
 static inline uint64_t decimal_spread_digits(uint64_t number)
 {
-    uint64_t fours = number / 10000 | (number % 10000) << 32;
-    uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007F0000007F;
-    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
-    uint64_t tens = (twos * 103 >> 10) & 0x000F000F000F000F;
-    return tens | (twos - 10 * tens) << 8;
+    uint32_t high;
+    uint32_t low;
+    memcpy(&high, decimal_digits_by_number[(uint32_t)number / 10000], sizeof high);
+    memcpy(&low, decimal_digits_by_number[(uint32_t)number % 10000], sizeof low);
+    return high | (uint64_t)low << 32;
 }
 
 /* A number of up to eight bytes, as digits[.digits]: what most numbers are. */

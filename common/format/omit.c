@@ -1,4 +1,4 @@
-#include "write/omit.h"
+#include "format/omit.h"
 
 #include "expr/parse/parser.h"
 #include "value/nested.h"
@@ -21,7 +21,7 @@ bool omit_add_list(struct omit *omit, const char *list, struct arena *arena, str
     return !parser.failed;
 }
 
-static bool is_omitted(const struct omit *omit, struct text name)
+bool omit_has(const struct omit *omit, struct text name)
 {
     for (size_t i = 0; i < omit->count; i++) {
         if (text_equal(omit->names[i], name))
@@ -40,7 +40,7 @@ INLINE_ALL_CALLS struct text omit_apply(const struct omit *omit, struct text row
     struct value name;
     struct value value;
     while (nested_next_member(&cursor, &name, &value)) {
-        if (is_omitted(omit, value_string(name, &workspace->arena)))
+        if (omit_has(omit, value_string(name, &workspace->arena)))
             continue;
         if (to != start + 1)
             *to++ = ',';
