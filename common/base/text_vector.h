@@ -8,6 +8,10 @@
 #include "base/compiler.h"
 #include "base/text.h"
 
+enum {
+    TEXT_BLOCK_SIZE = 64 /* the bytes whose bits fill a word */
+};
+
 /* The bytes are signed, so those past ASCII are negative. */
 typedef signed char text_vector __attribute__((vector_size(16)));
 

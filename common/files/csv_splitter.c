@@ -66,16 +66,8 @@ static bool find_table(struct splitter *splitter, bool is_at_end, struct error *
 static ALWAYS_INLINE void add_record(const struct splitter *splitter, struct chunk *chunk,
                                      size_t shift, size_t size)
 {
-    struct message *message = (void *)buffer_reserve(&chunk->messages, sizeof *message);
-    chunk->messages.size += sizeof *message;
-    *message = (struct message){.start = splitter->start + shift,
-                                .size = size,
-                                .is_plain_line = true,
-                                .partition = SOURCE_NO_PARTITION,
-                                .origin = splitter->origin,
-                                .position = splitter->line,
-                                .timestamp_ms = -1,
-                                .table = splitter->csv.table};
+    splitter_add_uncopied(splitter, chunk, splitter->start + shift, size)->table =
+        splitter->csv.table;
 }
 
 /* The fast path: takes lines that end with LF or CRLF, up to one that is blank or has a quote. */
@@ -85,12 +77,12 @@ static void split_plain_lines(struct splitter *splitter, struct chunk *chunk, si
     const signed char quote = (signed char)(syntax->quote ? syntax->quote : '\r');
     const signed char escape = (signed char)(syntax->escape ? syntax->escape : '\r');
     const struct text text = buffer_text(&splitter->text);
-    for (size_t block = splitter->start; block + CSV_BLOCK_SIZE < text.size;
-         block += CSV_BLOCK_SIZE) {
+    for (size_t block = splitter->start; block + TEXT_BLOCK_SIZE < text.size;
+         block += TEXT_BLOCK_SIZE) {
         uint64_t ends = 0;
         uint64_t others = 0;
 #pragma GCC unroll 4
-        for (size_t i = 0; i < CSV_BLOCK_SIZE; i += sizeof(text_vector)) {
+        for (size_t i = 0; i < TEXT_BLOCK_SIZE; i += sizeof(text_vector)) {
             text_vector bytes = text_load_vector(text.data + block + i);
             text_vector before_newline = text_load_vector(text.data + block + i + 1) == '\n';
             ends |= text_match_bits(bytes == '\n') << i;
@@ -190,7 +182,6 @@ static void check_last_row(struct splitter *splitter, struct chunk *chunk, size_
     keep_rows(csv, text_between(text + start, text + splitter->start));
 }
 
-/* The records are copied in one piece, and each line end then gives way to a message's NUL. */
 bool csv_splitter_split(struct splitter *splitter, struct chunk *chunk, bool is_at_end,
                         struct error *error)
 {
@@ -204,14 +195,9 @@ bool csv_splitter_split(struct splitter *splitter, struct chunk *chunk, bool is_
     bool is_good = split_records(splitter, chunk, chunk->text.size - start, is_at_end);
     if (csv->table->header.size && !csv->schema->keeps_totals)
         check_last_row(splitter, chunk, first, start, is_at_end);
-    size_t count = chunk_message_count(chunk);
-    if (count > first) {
-        buffer_append(&chunk->text,
-                      (struct text){splitter->text.data + start, splitter->start - start});
-        buffer_append_byte(&chunk->text, '\0');
-    }
-    for (size_t i = first; i < count; i++)
-        chunk->text.data[chunk_message(chunk, i)->start + chunk_message(chunk, i)->size] = '\0';
+    if (chunk_message_count(chunk) > first)
+        splitter_copy_messages(chunk, first,
+                               (struct text){splitter->text.data + start, splitter->start - start});
     return is_good || refuse_size(splitter, error);
 }
 

@@ -82,12 +82,8 @@ static inline struct csv_cursor csv_open(struct text record)
 bool csv_next_cell(const struct csv_syntax *syntax, struct csv_cursor *cursor,
                    struct csv_cell *cell, struct arena *arena);
 
-enum {
-    CSV_BLOCK_SIZE = 64 /* the bytes whose bits fill a word */
-};
-
 /* The bits of a block that lie within the `size` bytes from its start on. */
 static ALWAYS_INLINE uint64_t csv_bits_within(size_t size)
 {
-    return size < CSV_BLOCK_SIZE ? (UINT64_C(1) << size) - 1 : UINT64_MAX;
+    return size < TEXT_BLOCK_SIZE ? (UINT64_C(1) << size) - 1 : UINT64_MAX;
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/text_vector.h"
 #include "files/container_splitter.h"
 #include "files/csv_splitter.h"
 #include "stream/input.h"
@@ -80,17 +81,58 @@ static enum progress fail(const struct splitter *splitter, const char *cause, st
     return PROGRESS_FAILED;
 }
 
-/* May give a false positive, but never a false negative. The line starts with a brace. */
-static bool may_hold_two_objects(const char *line, const char *end)
+/* Whether only space parts the brace from a closing one. The line starts with another brace. */
+static bool follows_object(const char *brace)
 {
-    for (const char *at = line; (at = memchr(at + 1, '{', (size_t)(end - at - 1)));) {
-        const char *before = at - 1;
-        while (text_is_space(*before))
-            before--;
-        if (*before == '}')
-            return true;
+    do
+        brace--;
+    while (text_is_space(*brace));
+    return *brace == '}';
+}
+
+/* The line ends of a block, up to any brace that may start a second object on its line. */
+static ALWAYS_INLINE uint64_t find_plain_line_ends(const char *block, bool *is_last_block)
+{
+    uint64_t ends = 0;
+    uint64_t braces = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < TEXT_BLOCK_SIZE; i += sizeof(text_vector)) {
+        text_vector bytes = text_load_vector(block + i);
+        text_vector newlines = bytes == '\n';
+        ends |= text_match_bits(newlines) << i;
+        braces |=
+            text_match_bits((text_load_vector(block + i + 1) == '{') & ~newlines & (bytes != ':'))
+            << i;
     }
-    return false;
+    for (; braces; braces &= braces - 1) {
+        if (follows_object(block + __builtin_ctzll(braces) + 1)) {
+            *is_last_block = true;
+            return ends & (braces - 1) & ~braces;
+        }
+    }
+    return ends;
+}
+
+/* Adds messages whose text is not in the chunk yet, and gives the start of the line after them. */
+static const char *add_plain_lines(struct splitter *splitter, struct chunk *chunk)
+{
+    const struct text text = unread(splitter);
+    const char *at = text.data;
+    bool is_last_block = false;
+    for (const char *block = at; !is_last_block && block + TEXT_BLOCK_SIZE < text_end(text);
+         block += TEXT_BLOCK_SIZE) {
+        for (uint64_t ends = find_plain_line_ends(block, &is_last_block); ends; ends &= ends - 1) {
+            const char *newline = block + __builtin_ctzll(ends);
+            const char *last = newline - 1 - (newline[-1] == '\r');
+            if (*last != '}' || newline[1] != '{' || newline - at > LINE_MAX_SIZE)
+                return at;
+            splitter_add_uncopied(splitter, chunk, chunk->text.size + (size_t)(at - text.data),
+                                  (size_t)(last + 1 - at));
+            splitter->line++;
+            at = newline + 1;
+        }
+    }
+    return at;
 }
 
 /*
@@ -99,24 +141,23 @@ static bool may_hold_two_objects(const char *line, const char *end)
  */
 static void split_plain_lines(struct splitter *splitter, struct chunk *chunk)
 {
-    const char *at = unread(splitter).data;
-    const char *end = text_end(unread(splitter));
-    int64_t line = splitter->line;
-    for (;;) {
-        const char *newline = memchr(at, '\n', (size_t)(end - at));
-        if (!newline || newline + 1 == end || newline[1] != '{' || newline - at > LINE_MAX_SIZE)
-            break;
-        const char *last = newline - 1 - (newline[-1] == '\r');
-        if (*last != '}' || may_hold_two_objects(at, newline))
-            break;
-        splitter_add_message(splitter, chunk, text_between(at, last + 1), line++);
-        at = newline + 1;
-    }
-    if (line != splitter->line) {
-        splitter->start = (size_t)(at - splitter->text.data);
-        splitter->line = line;
-        splitter->indent = 0;
-    }
+    size_t first = chunk_message_count(chunk);
+    struct text lines = text_between(unread(splitter).data, add_plain_lines(splitter, chunk));
+    if (!lines.size)
+        return;
+    splitter_copy_messages(chunk, first, lines);
+    splitter->start += lines.size;
+    splitter->indent = 0;
+}
+
+void splitter_copy_messages(struct chunk *chunk, size_t first, struct text text)
+{
+    buffer_append(&chunk->text, text);
+    buffer_append_byte(&chunk->text, '\0');
+    char *copy = chunk->text.data;
+    const struct message *end = chunk_message(chunk, chunk_message_count(chunk));
+    for (const struct message *message = chunk_message(chunk, first); message < end; message++)
+        copy[message->start + message->size] = '\0';
 }
 
 /* Returns whether anything follows. */

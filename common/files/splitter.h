@@ -115,3 +115,23 @@ static ALWAYS_INLINE struct message *splitter_add_message(const struct splitter 
     message->is_plain_line = splitter->is_plain_text;
     return message;
 }
+
+/* Adds a message on the line in hand, whose text will be at `start` in the chunk. */
+static ALWAYS_INLINE struct message *splitter_add_uncopied(const struct splitter *splitter,
+                                                           struct chunk *chunk, size_t start,
+                                                           size_t size)
+{
+    struct message *message = (void *)buffer_reserve(&chunk->messages, sizeof *message);
+    chunk->messages.size += sizeof *message;
+    *message = (struct message){.start = start,
+                                .size = size,
+                                .is_plain_line = splitter->is_plain_text,
+                                .partition = SOURCE_NO_PARTITION,
+                                .origin = splitter->origin,
+                                .position = splitter->line,
+                                .timestamp_ms = -1};
+    return message;
+}
+
+/* Copies the text of those from `first` on in one piece. Each line end gives way to a NUL. */
+void splitter_copy_messages(struct chunk *chunk, size_t first, struct text text);

@@ -29,7 +29,7 @@ static ALWAYS_INLINE struct block classify(const char *at, size_t size, signed c
 {
     struct block block = {0};
 #pragma GCC unroll 4
-    for (size_t i = 0; i < CSV_BLOCK_SIZE; i += sizeof(text_vector)) {
+    for (size_t i = 0; i < TEXT_BLOCK_SIZE; i += sizeof(text_vector)) {
         text_vector bytes = text_load_vector(at + i);
         block.separators |= text_match_bits(bytes == separator) << i;
         /* The bytes are signed, so those past ASCII are less than a space. */
@@ -90,7 +90,7 @@ static ALWAYS_INLINE bool cut_cells(const struct csv_table *table, struct text r
 {
     size_t count = 1;
     starts[0] = 0;
-    for (size_t offset = 0; offset < record.size; offset += CSV_BLOCK_SIZE) {
+    for (size_t offset = 0; offset < record.size; offset += TEXT_BLOCK_SIZE) {
         struct block block = classify(record.data + offset, record.size - offset,
                                       (signed char)table->syntax.separator);
         if ((block.others || cutting->is_quoted) &&
@@ -243,7 +243,7 @@ static ALWAYS_INLINE bool has_value(struct text record, char separator)
 bool csv_plain_add_row(const struct csv_input *input, const struct csv_table *table,
                        struct text record, struct batch *batch)
 {
-    uint32_t starts[MOST_COLUMNS + CSV_BLOCK_SIZE + 1];
+    uint32_t starts[MOST_COLUMNS + TEXT_BLOCK_SIZE + 1];
     struct cutting cutting = {.is_ascii = true};
     if (!input->has_plain_records || table->pads_cells || table->column_count > MOST_COLUMNS ||
         record.size > LONGEST_RECORD || !has_value(record, table->syntax.separator) ||

@@ -65,17 +65,6 @@ static NEVER_INLINE struct text spell(const struct keys *keys, const struct eval
     return arena_copy(eval->arena, buffer_text(scratch));
 }
 
-static inline void append_sort_column(struct buffer *key, struct value value, struct sort_rule rule)
-{
-    struct packed_key packed = sort_key_pack(value, rule.compares_bytes);
-    if (!packed.size) {
-        sort_key_append(key, value, rule);
-        return;
-    }
-    packed.bytes ^= rule.is_descending ? key_low_bytes(packed.size) : 0;
-    key_append_packed(key, packed);
-}
-
 NEVER_INLINE bool keys_evaluate_any(const struct keys *keys, const struct row *row,
                                     struct workspace *workspace, struct probe *key,
                                     struct text *spelling)
@@ -90,8 +79,15 @@ NEVER_INLINE bool keys_evaluate_any(const struct keys *keys, const struct row *r
                                             : expr_eval_to_print(column->expr, &eval);
         if (UNLIKELY(value.type == VALUE_ERROR))
             return false;
-        if (keys->is_order)
-            append_sort_column(scratch, value, column->rule);
+        struct packed_key packed = keys_pack_value(column, value, keys->is_order);
+        if (packed.is_canonical && keys->count == 1) {
+            probe_init_packed(key, packed, !keys->is_order);
+            return true;
+        }
+        if (packed.is_canonical)
+            key_append_packed(scratch, packed);
+        else if (keys->is_order)
+            sort_key_append(scratch, value, column->rule);
         else
             is_canonical &= key_append(scratch, value);
     }
@@ -115,5 +111,5 @@ void keys_write_sort_key(const struct keys *keys, struct text key, struct buffer
                          struct arena *arena)
 {
     for (size_t i = 0; i < keys->count; i++)
-        append_sort_column(out, key_read(&key.data, arena), keys->columns[i].rule);
+        sort_key_append(out, key_read(&key.data, arena), keys->columns[i].rule);
 }

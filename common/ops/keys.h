@@ -39,12 +39,10 @@ bool keys_compile_order(struct keys *keys, const char *list, struct expr_scope *
 bool keys_evaluate_any(const struct keys *keys, const struct row *row, struct workspace *workspace,
                        struct probe *key, struct text *spelling);
 
-static ALWAYS_INLINE struct packed_key keys_pack_column(const struct key_column *column,
-                                                        const struct row *row, bool is_order)
+/* The result counts only if it `is_canonical`. */
+static ALWAYS_INLINE struct packed_key keys_pack_value(const struct key_column *column,
+                                                       struct value value, bool is_order)
 {
-    struct value value = row->fields[column->slot];
-    if (UNLIKELY(value.type != VALUE_PLAIN && column->needs_plain))
-        return (struct packed_key){0};
     if (!is_order)
         return key_pack(value);
     struct packed_key part = sort_key_pack(value, column->rule.compares_bytes);
@@ -53,6 +51,15 @@ static ALWAYS_INLINE struct packed_key keys_pack_column(const struct key_column 
         part.is_canonical = true;
     }
     return part;
+}
+
+static ALWAYS_INLINE struct packed_key keys_pack_column(const struct key_column *column,
+                                                        const struct row *row, bool is_order)
+{
+    struct value value = row->fields[column->slot];
+    if (UNLIKELY(value.type != VALUE_PLAIN && column->needs_plain))
+        return (struct packed_key){0};
+    return keys_pack_value(column, value, is_order);
 }
 
 /* The fast path, for bare fields whose values fit a register. False if they do not. */

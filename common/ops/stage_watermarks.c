@@ -40,7 +40,8 @@ bool stage_watermarks_attach(struct stage_watermarks *watermarks, struct op *op,
     const size_t alignment = _Alignof(struct time_note);
     *watermarks = (struct stage_watermarks){
         .op = op,
-        .host = {.scope.fields = &op->preparer.fields, .store = store_new()},
+        .host = {.scope = {.fields = &op->preparer.fields, .repeats = op->scope.repeats},
+                 .store = store_new()},
         .note_offset = (op->preparer.prepared_size + alignment - 1) / alignment * alignment,
         .prepare_next = op->preparer.prepare,
         .control_next = op->control,

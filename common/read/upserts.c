@@ -2,6 +2,7 @@
 
 #include "format/cdc/placeholder.h"
 #include "value/key.h"
+#include "value/key_tags.h"
 #include "value/nested.h"
 
 static void print_change(void *context, const struct key_change *change)
@@ -102,11 +103,11 @@ bool upserts_read_key(bool merges_tables, struct upsert_row *prepared, struct wo
 
 static bool has_null(const struct keys *keys, const char *key, struct arena *arena)
 {
-    for (size_t i = 0; i < keys->count; i++) {
+    for (size_t i = 1; i < keys->count; i++) {
         if (key_read(&key, arena).type == VALUE_NULL)
             return true;
     }
-    return false;
+    return *key == KEY_NULL;
 }
 
 bool upserts_evaluate_key(const struct upserts *upserts, const struct row *row, bool merges_tables,

@@ -198,6 +198,11 @@ static bool take_records(struct stepper *stepper, const struct record *record,
         } else if (record->state == RECORD_PRINTED) {
             printed->data = printed->size ? text_end(*printed) : printed->data;
             printed->size = record->text.size;
+            while (batch_next(batch, record) != end &&
+                   batch_next(batch, record)->state == RECORD_PRINTED) {
+                record = batch_next(batch, record);
+                printed->size += record->text.size;
+            }
             goes_on = take_printed(stepper, *printed);
         } else if (record->state == RECORD_CONTROL) {
             goes_on = apply_gathered(stepper) && stepper->control(stepper->context, record->text);

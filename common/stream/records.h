@@ -71,6 +71,18 @@ void batch_prepare(struct batch *batch, struct batch_worker *worker);
  */
 void batch_resume(struct batch *batch, struct batch_worker *worker);
 
+/*
+ * For an operator whose preparer prints nothing: a ready fact needs no `apply` after all, and what
+ * has been printed since the last such call is its output. Go through the records in order.
+ */
+static inline void batch_set_printed(struct batch *batch, const struct record *fact)
+{
+    struct record *record = (struct record *)fact;
+    record->state = RECORD_PRINTED;
+    record->text.size = batch->workspace.printed.size - batch->printed_size;
+    batch->printed_size = batch->workspace.printed.size;
+}
+
 /* For a record from a file or a pipe. */
 static inline struct line_place batch_line_place(const struct batch *batch,
                                                  const struct record *record)

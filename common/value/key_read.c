@@ -119,8 +119,24 @@ static NEVER_INLINE struct value read_any(const char **key, struct arena *arena)
     }
 }
 
+/* Ids and counts, of up to eight digits with the zeros that the encoding leaves out. */
+static inline struct value read_short_integer(const char **key, unsigned size, struct arena *arena)
+{
+    uint64_t word = text_load_word(*key + 1);
+    unsigned count = decimal_leading_digits(word);
+    if (UNLIKELY(count > size || text_is_digit((*key)[count + 1])))
+        return read_any(key, arena);
+    *key += count + 2;
+    word = (word & text_word_mask(count, 0)) | 0x3030303030303030;
+    char *text = memcpy(arena_alloc(arena, sizeof word + 1), &word, sizeof word);
+    return value_of_text(VALUE_NUMERAL, (struct text){text, size});
+}
+
 struct value key_read(const char **key, struct arena *arena)
 {
+    unsigned exponent = (unsigned char)**key - (KEY_NUMBER - KEY_LEAST_EXPONENT);
+    if (exponent - 1 < sizeof(uint64_t))
+        return read_short_integer(key, exponent, arena);
     const char *start = *key + 1;
     const char *end = (unsigned char)**key == KEY_STRING ? value_find_special(start) : NULL;
     if (!end || *end != KEY_END)

@@ -110,6 +110,8 @@ enum order comparison_order(struct value a, const struct node *left, struct valu
 {
     if (a.type == VALUE_PLAIN && b.type == VALUE_PLAIN)
         return order_of_strings(value_text(a), left, value_text(b), right, is_equality);
+    if (a.type == VALUE_TIMESTAMP && b.type == VALUE_TIMESTAMP)
+        return order_of_sign(spelled_compare_times(a, b));
     struct value first = parsed_if_numeral(a);
     struct value second = parsed_if_numeral(b);
     if (is_quick_decimal(first) && is_quick_decimal(second))

@@ -32,8 +32,7 @@ static enum prepare_result prepare(const struct preparer *preparer, const struct
 static void prefetch(struct op *op, const struct step *steps, size_t count)
 {
     struct join *join = (struct join *)op;
-    if (!steps->is_fact || !((const struct join_input_row *)steps->new_row)->results.data)
-        join_state_prefetch(&join->state, (enum join_side)op->input, steps, count);
+    join_state_prefetch(&join->state, (enum join_side)op->input, steps, count);
 }
 
 /* A template outlives its row, so it keeps the names and none of the values. */
@@ -58,6 +57,7 @@ static NEVER_INLINE bool learn_from(struct join *join, enum join_side side,
 {
     struct join_sides *sides = slab_edit(join->sides, SINGLE_ID);
     sides->bare_bits[side] |= row->bare_bits;
+    join_parallel_note_names(join, side);
     if (!join_condition_check_names(&join->condition, &join->fields, sides->bare_bits, join->error))
         return false;
     if (join->select.has_star[side] && blob_is_empty(&sides->templates[side])) {
@@ -82,10 +82,6 @@ static enum apply_result apply(struct op *op, const struct step *step, struct er
                            (join->select.has_star[side] && blob_is_empty(&sides->templates[side])));
     if (UNLIKELY(is_news) && !learn_from(join, side, row))
         return APPLY_FAILED;
-    if (row && row->results.data) {
-        buffer_append_padded(&op->output->buffer, row->results);
-        return APPLY_DONE;
-    }
     join_parallel_note_step(join, side, step);
 
     struct arena mark = join->arena;

@@ -32,9 +32,10 @@ struct join_sides {
 
 /* See parallel.c. */
 struct join_parallel {
-    pthread_rwlock_t lock; /* other threads hold it while they read the state */
-    struct join *copy;     /* for them to start from; NULL while the state may change */
-    enum join_side side;   /* whose facts they join */
+    pthread_rwlock_t lock;       /* other threads hold it while they read the state */
+    struct join *copy;           /* for them to start from; NULL while the state may change */
+    enum join_side side;         /* whose facts they join */
+    _Atomic uint64_t known_bits; /* the bare names that rows of that side have had */
     bool has_started;
 };
 
@@ -149,6 +150,8 @@ bool join_check_in_time(const struct join *join, enum join_side side,
 
 /* Call it before a step is applied, and after the templates have seen its row. */
 void join_parallel_note_step(struct join *join, enum join_side side, const struct step *step);
+/* Call it when a side has shown more bare names. */
+void join_parallel_note_names(struct join *join, enum join_side side);
 
 /* The operator's `inspect`. */
 void join_parallel_compute(struct op *op, struct batch *batch);

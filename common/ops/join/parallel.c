@@ -1,6 +1,6 @@
 /*
  * Once one input has ended, its rows no longer change and facts of the other are not kept. Their
- * results are then computed on the threads that prepare them, and `apply` only prints them.
+ * results are then computed on the threads that prepare them, and need no `apply`.
  */
 #include <stdlib.h>
 
@@ -44,13 +44,21 @@ void join_parallel_note_step(struct join *join, enum join_side side, const struc
     join->op.store->is_shared = starts;
     parallel->side = side;
     parallel->has_started = true;
+    join_parallel_note_names(join, side);
     pthread_rwlock_unlock(&parallel->lock);
 }
 
-/* Fails if a result is bad, or if they need more than `room` bytes. */
-static bool write_results(struct join *join, enum join_side side,
-                          const struct join_input_row *input, size_t room, struct buffer *out)
+void join_parallel_note_names(struct join *join, enum join_side side)
 {
+    if (side == join->parallel.side)
+        join->parallel.known_bits = join_sides(join)->bare_bits[side];
+}
+
+/* Fails if a result is bad, or if the batch has too many. */
+static bool write_results(struct join *join, enum join_side side,
+                          const struct join_input_row *input, struct buffer *out)
+{
+    const size_t room = MOST_BATCH_RESULTS_SIZE;
     struct join_view row = join_view_input(join, side, input, true);
     uint32_t id = row.key ? join_key_at(&join->state, row.key)->rows[!side].first : NO_ID;
     bool has_match = false;
@@ -66,27 +74,23 @@ static bool write_results(struct join *join, enum join_side side,
     return !join->has_failed && out->size < room;
 }
 
-static void compute_batch(struct join *join, enum join_side side, struct batch *batch)
+static void compute_batch(struct join *join, enum join_side side, uint64_t known_bits,
+                          struct batch *batch)
 {
-    struct buffer *out = &batch->workspace.scratch;
-    buffer_reserve(out, 1);
-    size_t room = MOST_BATCH_RESULTS_SIZE;
     for (const struct record *record = batch_first(batch); batch_has(batch, record);) {
         struct step steps[OP_MOST_STEPS];
         size_t count = 0;
         for (; count < OP_MOST_STEPS && batch_has(batch, record);
              record = batch_next(batch, record)) {
-            if (record_is_ready_fact(record))
-                steps[count++] = (struct step){.new_row = record_prepared(record), .is_fact = true};
+            const struct join_input_row *row = record_prepared(record);
+            if (record_is_ready_fact(record) && !(row->bare_bits & ~known_bits))
+                steps[count++] = (struct step){.new_row = row, .is_fact = true};
         }
         join_state_prefetch(&join->state, side, steps, count);
         for (size_t i = 0; i < count; i++) {
-            struct join_input_row *row = (struct join_input_row *)steps[i].new_row;
-            out->size = 0;
-            if (!write_results(join, side, row, room, out))
+            if (!write_results(join, side, steps[i].new_row, &batch->workspace.printed))
                 return;
-            room -= out->size;
-            row->results = arena_copy_padded(&batch->workspace.arena, buffer_text(out));
+            batch_set_printed(batch, record_of_prepared(steps[i].new_row));
         }
     }
 }
@@ -102,7 +106,7 @@ void join_parallel_compute(struct op *op, struct batch *batch)
         own.error = &ignored;
         own.arena = (struct arena){0};
         join_allocate_values(&own, &batch->workspace.arena);
-        compute_batch(&own, parallel->side, batch);
+        compute_batch(&own, parallel->side, parallel->known_bits, batch);
         arena_release(&own.arena);
     }
     pthread_rwlock_unlock(&parallel->lock);

@@ -8,7 +8,6 @@ struct join_input_row {
     struct probe key;
     const struct value *values;
     struct hashed_row packed; /* see packed.h; for a fact, only once it is kept */
-    struct text results;      /* its lines, if parallel.c has computed them; else no text */
     int64_t time_us;
     uint64_t bare_bits; /* of the bare names that it has */
     uint32_t spelling;  /* a hash that tells inexact keys apart; 0 for an exact one */

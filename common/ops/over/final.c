@@ -111,8 +111,12 @@ void final_read_ahead(struct over *over, uint32_t key, size_t most_keys)
     const struct key_rows *ahead = &over->key_rows;
     size_t key_count = key_rows_read_ahead(&over->key_rows, key, most_keys) ? ahead->count : 0;
     for (const struct buffer *rows = ahead->ids; rows < ahead->ids + key_count; rows++) {
-        for (size_t i = 0; i < MIN(key_rows_count(rows), BLOB_DISTANCE); i++)
-            prefetch_blobs(over, key_rows_ids(rows)[i]);
+        size_t count = MIN(key_rows_count(rows), BLOB_DISTANCE);
+        for (const uint32_t *id = key_rows_ids(rows); id < key_rows_ids(rows) + count; id++) {
+            prefetch_blobs(over, *id);
+            if (count > 1 || over->has_peers)
+                blob_prefetch(over_store(over), &over_row_at(over, *id)->order);
+        }
     }
 }
 

@@ -5,6 +5,7 @@
 #include "sql/nodes/join.h"
 #include "sql/plan/fold_commands.h"
 #include "sql/plan/fold_filters.h"
+#include "sql/plan/settle_cases.h"
 #include "sql/plan/star.h"
 
 /* Puts the fields that are columns in the columns' order. Those without a term cannot move. */
@@ -184,6 +185,7 @@ void lower_plan(struct planner *planner, struct plan_node *sink, struct pipeline
     if (planner->parser->failed)
         return;
     node_rewrite(planner, sink, absorb_filter);
+    node_rewrite(planner, sink, settle_cases);
     node_rewrite(planner, sink, fold_filter);
     add_commands(planner, sink, pipeline);
     if (!planner->parser->failed)
