@@ -154,7 +154,8 @@ for byte in sys.stdin.buffer.read():
         for tool in cl-filter cl-read; do
             try env time -o peak -f %M "$tool" in
             [[ $status == 1 && $stderr == *'limit of 64 MiB'* ]]
-            (($(tail -n 1 peak) < 100 << 10))
+            # mimalloc copies a buffer to grow it, so cl-read holds the line more than once.
+            (($(tail -n 1 peak) < 3 * 64 << 10))
         done
     done
     numbered 1 3 | zstd --long=30 >in

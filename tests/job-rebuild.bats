@@ -207,12 +207,12 @@ with sqlite3.connect("db") as db:
 }
 
 @test "one row of another writer is found, though the job has sent more rows than the table has" {
-    sql 'create table t (k text primary key, v integer)'
+    sql 'create table t (k integer primary key, v integer)'
     numbered 1 500 | cl-filter -s 'n % 100 as k, n as v' >in
     cl-job job 'cl-read in | cl-db sqlite:db --table t -k k'
     job --rebuild "cl-read in -w 'k < 99' | cl-db sqlite:db --table t -k k"
     assert_exit 0 "$REBUILDING" 'cl-db: keys written: 0, deleted: 1, unchanged: 99'
-    sql "insert into t values ('other', 0)"
+    sql "insert into t values (1000, 0)"
     job --rebuild "cl-read in -w 'k < 98' | cl-db sqlite:db --table t -k k"
     assert_fails_like '*those of other writers would be deleted*--force*'
     assert_equal "$(sql 'select count(*) from t')" 100

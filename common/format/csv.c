@@ -9,7 +9,7 @@
 
 enum {
     /* Flink's CSV library quotes longer text without looking at it. */
-    FLINK_LONGEST_UNQUOTED = 24
+    FLINK_LONGEST_UNQUOTED = 24 /* a whole number of words */
 };
 
 void csv_init(struct csv *csv, struct store *store)
@@ -65,6 +65,12 @@ bool csv_configure(struct csv *csv, const struct csv_output_options *options, bo
 static bool is_long_for_flink(struct text text)
 {
     if (text.size > (size_t)3 * FLINK_LONGEST_UNQUOTED)
+        return true;
+    /* The commonest case: more than that many ASCII bytes, since the text is longer. */
+    uint64_t bits = (uint64_t)text.data[FLINK_LONGEST_UNQUOTED];
+    for (size_t i = 0; i < FLINK_LONGEST_UNQUOTED; i += sizeof bits)
+        bits |= text_load_word(text.data + i);
+    if (!(bits & 0x8080808080808080))
         return true;
     size_t length = 0;
     for (size_t i = 0; i < text.size && length <= FLINK_LONGEST_UNQUOTED; i++) {

@@ -61,35 +61,47 @@ char *value_unescape(char *to, struct text escaped)
     return to;
 }
 
-static bool needs_escape(char byte)
-{
-    return (unsigned char)byte < 0x20 || byte == '"' || byte == '\\';
-}
-
-static void write_escape(struct buffer *out, char byte)
+static NEVER_INLINE char *put_control(char *to, char byte)
 {
     const char *known = byte ? strchr(escaped_bytes, byte) : NULL;
+    *to++ = '\\';
     if (known) {
-        buffer_append_byte(out, '\\');
-        buffer_append_byte(out, escape_letters[known - escaped_bytes]);
-    } else {
-        buffer_append(out, byte < 0x10 ? TEXT("\\u000") : TEXT("\\u001"));
-        buffer_append_byte(out, "0123456789ABCDEF"[byte & 0xF]);
+        *to++ = escape_letters[known - escaped_bytes];
+        return to;
     }
+    to = stpcpy(to, byte < 0x10 ? "u000" : "u001");
+    *to++ = "0123456789ABCDEF"[byte & 0xF];
+    return to;
+}
+
+static char *put_escaped(char *to, char byte)
+{
+    if (UNLIKELY((unsigned char)byte < 0x20))
+        return put_control(to, byte);
+    /* Without a branch, since the quotes of JSON text come every few bytes. */
+    *to = '\\';
+    to += byte == '"' || byte == '\\';
+    *to = byte;
+    return to + 1;
 }
 
 static void write_escaped(struct buffer *out, struct text text)
 {
+    enum {
+        WORD_SIZE = sizeof(uint64_t)
+    };
     const char *end = text_end(text);
     for (const char *at = text.data; at < end;) {
         const char *run = at;
-        while (end - at >= 8 && !value_special_bytes(text_load_word(at)))
-            at += 8;
-        while (at < end && !needs_escape(*at))
-            at++;
-        buffer_append(out, text_between(run, at));
-        if (at < end)
-            write_escape(out, *at++);
+        while (end - at >= WORD_SIZE && !value_special_bytes(text_load_word(at)))
+            at += WORD_SIZE;
+        if (at > run)
+            buffer_append(out, text_between(run, at));
+        const char *word_end = end - at < WORD_SIZE ? end : at + WORD_SIZE;
+        char *to = buffer_reserve(out, (size_t)WORD_SIZE * UNICODE_ESCAPE_SIZE);
+        while (at < word_end)
+            to = put_escaped(to, *at++);
+        buffer_commit(out, to);
     }
 }
 

@@ -13,7 +13,8 @@
 #include "base/memory.h"
 
 enum {
-    MOST_BUFFERED_SIZE = 16 << 20
+    MOST_BUFFERED_SIZE = 32 << 20, /* the capacity of all parts' buffers */
+    WRITE_SIZE = 512 << 10         /* a busy part is written while its rows are in the cache */
 };
 
 /* The file that a partition's rows are going to. */
@@ -76,13 +77,18 @@ static void start_part(struct partition_files *files, struct part *part, struct 
     files->unfinished = part;
 }
 
+static void release_rows(struct partition_files *files, struct part *part)
+{
+    files->buffered_size -= part->rows.capacity;
+    buffer_release(&part->rows);
+}
+
 static void forget_part(struct partition_files *files, struct part *part)
 {
     *part->link = part->next;
     if (part->next)
         part->next->link = part->link;
-    files->buffered_size -= part->rows.size;
-    buffer_release(&part->rows);
+    release_rows(files, part);
     free(part->folder);
     free(part->hidden_path);
     free(part->path);
@@ -104,8 +110,7 @@ static bool write_rows(struct partition_files *files, struct part *part, bool sy
         error_set_system(error, "cannot write %s", part->path);
     if (fd >= 0)
         close(fd);
-    files->buffered_size -= part->rows.size;
-    buffer_release(&part->rows);
+    part->rows.size = 0;
     return is_written;
 }
 
@@ -129,14 +134,16 @@ bool partition_files_add(struct partition_files *files, struct text partition, s
     struct part *part = *slot;
     if (!part->folder)
         start_part(files, part, partition);
+    size_t capacity = part->rows.capacity;
     buffer_append(&part->rows, row);
     buffer_append_byte(&part->rows, '\n');
-    files->buffered_size += row.size + 1;
+    files->buffered_size += part->rows.capacity - capacity;
     if (files->buffered_size < MOST_BUFFERED_SIZE)
-        return true;
+        return part->rows.size < WRITE_SIZE || write_rows(files, part, false, error);
     for (part = files->unfinished; part; part = part->next) {
         if (part->rows.size && !write_rows(files, part, false, error))
             return false;
+        release_rows(files, part);
     }
     return true;
 }

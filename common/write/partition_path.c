@@ -4,21 +4,6 @@
 
 #include "expr/functions/cast.h"
 
-bool partition_path_compile(struct partition_path *path, const char *list,
-                            const char *default_value, struct expr_scope *scope,
-                            struct error *error)
-{
-    path->default_value = text_of(default_value ? default_value : "__DEFAULT_PARTITION__");
-    if (!syntax_parse_list(&path->columns, list, SYNTAX_LIST_NAMED, &scope->arena, error))
-        return false;
-    path->values = arena_new(&scope->arena, path->columns.count * sizeof(struct expr *));
-    for (size_t i = 0; i < path->columns.count; i++) {
-        if (!(path->values[i] = expr_compile(scope, path->columns.items[i].tree, error)))
-            return false;
-    }
-    return true;
-}
-
 /* With slashes escaped and `=` in every name, no value can lead out of the folder. */
 static void write_escaped(struct buffer *out, struct text text)
 {
@@ -41,6 +26,33 @@ static void write_escaped(struct buffer *out, struct text text)
     buffer_commit(out, to);
 }
 
+static struct text make_label(struct arena *arena, struct text name)
+{
+    struct buffer label = {0};
+    write_escaped(&label, name);
+    buffer_append_byte(&label, '=');
+    struct text copy = arena_copy_padded(arena, buffer_text(&label));
+    buffer_release(&label);
+    return copy;
+}
+
+bool partition_path_compile(struct partition_path *path, const char *list,
+                            const char *default_value, struct expr_scope *scope,
+                            struct error *error)
+{
+    path->default_value = text_of(default_value ? default_value : "__DEFAULT_PARTITION__");
+    if (!syntax_parse_list(&path->columns, list, SYNTAX_LIST_NAMED, &scope->arena, error))
+        return false;
+    path->values = arena_new(&scope->arena, path->columns.count * sizeof(struct expr *));
+    path->labels = arena_new(&scope->arena, path->columns.count * sizeof(struct text));
+    for (size_t i = 0; i < path->columns.count; i++) {
+        path->labels[i] = make_label(&scope->arena, path->columns.items[i].name);
+        if (!(path->values[i] = expr_compile(scope, path->columns.items[i].tree, error)))
+            return false;
+    }
+    return true;
+}
+
 bool partition_path_evaluate(const struct partition_path *path, const struct row *row,
                              struct workspace *workspace, struct text *result)
 {
@@ -57,13 +69,12 @@ bool partition_path_evaluate(const struct partition_path *path, const struct row
         if (i)
             buffer_append_byte(out, '/');
         size_t start = out->size;
-        struct text name = path->columns.items[i].name;
-        write_escaped(out, name);
-        buffer_append_byte(out, '=');
+        buffer_append_padded(out, path->labels[i]);
         write_escaped(out, text.size ? text : path->default_value);
         if (out->size - start > NAME_MAX)
             return error_set(&workspace->error, "%s is %s, which is too long for a folder's name",
-                             error_excerpt(name).text, value_excerpt(value).text);
+                             error_excerpt(path->columns.items[i].name).text,
+                             value_excerpt(value).text);
     }
     *result = arena_copy_padded(&workspace->arena, buffer_text(out));
     return true;

@@ -6,6 +6,7 @@
 struct partition_path {
     struct syntax_list columns;
     const struct expr **values;
+    struct text *labels;       /* `name=` */
     struct text default_value; /* for null and the empty string */
 };
 
