@@ -31,6 +31,18 @@ load job
     assert_equal "$(jq -c .source bad)" "[\"${IN}[0]@3-4\",\"${IN}[1]@0\"]"
 }
 
+@test "the lag counts a new topic that matches a pattern" {
+    topic "$IN-a"
+    numbered 1 3 | produce "$IN-a"
+    job "cl-read --topic-pattern '$IN-.' -e"
+    assert_equal "$(status_of lag)" 0
+    topic "$IN-b" 2
+    topic "$IN-other"
+    numbered 1 2 | produce "$IN-b"
+    numbered 1 5 | produce "$IN-other"
+    assert_equal "$(status_of lag)" 2
+}
+
 @test "a group's counts and dump are those of all its partitions" {
     topic "$IN" 2
     topic "$OUT"

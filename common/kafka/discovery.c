@@ -21,7 +21,15 @@ static int compare_names(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* Frees the metadata. Kafka's own topics, such as __consumer_offsets, never match. */
+bool discovery_test(const struct name_pattern *pattern, const char *topic, struct arena *arena,
+                    bool *matches, struct error *error)
+{
+    *matches = false;
+    return text_starts_with(text_of(topic), TEXT("__")) ||
+           name_pattern_test(pattern, text_of(topic), arena, matches, error);
+}
+
+/* Frees the metadata. */
 static bool add_matches(const struct discovery *discovery, struct consumer *consumer,
                         const rd_kafka_metadata_t *metadata, struct error *error)
 {
@@ -32,8 +40,8 @@ static bool add_matches(const struct discovery *discovery, struct consumer *cons
     for (int i = 0; is_good && i < metadata->topic_cnt; i++) {
         const char *name = metadata->topics[i].topic;
         bool matches;
-        is_good = name_pattern_test(discovery->pattern, text_of(name), &arena, &matches, error);
-        if (matches && !text_starts_with(text_of(name), TEXT("__")) && !has_topic(consumer, name))
+        is_good = discovery_test(discovery->pattern, name, &arena, &matches, error);
+        if (matches && !has_topic(consumer, name))
             names[count++] = name;
     }
     qsort(names, count, sizeof *names, compare_names);

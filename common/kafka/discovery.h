@@ -9,6 +9,10 @@ struct discovery {
     int64_t next_look_ms;
 };
 
+/* Sets `matches`. Kafka's own topics, such as __consumer_offsets, never match. */
+bool discovery_test(const struct name_pattern *pattern, const char *topic, struct arena *arena,
+                    bool *matches, struct error *error);
+
 /* Adds to the consumer the topics that match now, in the order of their names. */
 bool discovery_start(struct discovery *discovery, struct consumer *consumer, struct error *error);
 

@@ -1,5 +1,6 @@
 #include "kafka/progress.h"
 
+#include "kafka/discovery.h"
 #include "kafka/topic.h"
 
 /* Sets that member of each partition that lacks it. */
@@ -28,6 +29,24 @@ static bool has_partition(const cJSON *entries, const char *topic, int number)
             return true;
     }
     return false;
+}
+
+static bool add_matching_topics(cJSON *whole_topics, const char *text,
+                                const rd_kafka_metadata_t *metadata, struct error *error)
+{
+    struct name_pattern *pattern = name_pattern_new(text, error);
+    struct arena arena = {0};
+    bool is_good = pattern != NULL;
+    for (int i = 0; is_good && i < metadata->topic_cnt; i++) {
+        const char *name = metadata->topics[i].topic;
+        bool matches;
+        is_good = discovery_test(pattern, name, &arena, &matches, error);
+        if (is_good && matches && !document_member(whole_topics, name))
+            cJSON_AddTrueToObject(whole_topics, name);
+    }
+    arena_release(&arena);
+    name_pattern_free(pattern);
+    return is_good;
 }
 
 static void add_new_partitions(cJSON *position, const cJSON *whole_topics,
@@ -102,15 +121,18 @@ static bool add_owners(cJSON *position, struct kafka_client *client, const char 
     return is_known;
 }
 
-bool kafka_add_progress(cJSON *position, const cJSON *whole_topics,
-                        const struct kafka_settings *settings, const char *group,
-                        struct error *error)
+bool kafka_add_progress(cJSON *position, cJSON *whole_topics, const struct kafka_settings *settings,
+                        const char *group, struct error *error)
 {
     struct kafka_client client;
     const rd_kafka_metadata_t *metadata = NULL;
     bool is_known = kafka_client_init(&client, RD_KAFKA_CONSUMER, settings, error) &&
                     (metadata = kafka_client_describe(&client, NULL, error)) &&
                     check_topics_exist(position, metadata, &client, error);
+    const cJSON *pattern;
+    cJSON_ArrayForEach (pattern, document_member(position, "patterns"))
+        is_known =
+            is_known && add_matching_topics(whole_topics, pattern->valuestring, metadata, error);
     if (is_known)
         add_new_partitions(position, whole_topics, metadata);
     is_known = is_known &&

@@ -17,6 +17,7 @@ void lag_init(struct lag *lag, const char *folder)
         .table_files = cJSON_CreateArray(),
     };
     cJSON_AddArrayToObject(lag->cluster, "partitions");
+    cJSON_AddArrayToObject(lag->cluster, "patterns");
 }
 
 void lag_release(struct lag *lag)
@@ -57,6 +58,16 @@ static cJSON *append_unread(struct lag *lag, const char *topic, int64_t number)
     return entry;
 }
 
+static void add_pattern(struct lag *lag, const cJSON *reader)
+{
+    struct arena arena = {0};
+    const char *pattern = query_value(reader, "topic-pattern", &arena);
+    if (pattern)
+        cJSON_AddItemToArray(document_member(lag->cluster, "patterns"),
+                             cJSON_CreateString(pattern));
+    arena_release(&arena);
+}
+
 void lag_add_reader(struct lag *lag, const cJSON *reader)
 {
     const cJSON *position = document_member(reader, "position");
@@ -65,6 +76,8 @@ void lag_add_reader(struct lag *lag, const cJSON *reader)
     if (!document_member(lag->cluster, "brokers") && *document_string(reader, "brokers"))
         document_copy_member(lag->cluster, reader, "brokers");
     bool is_asked = is_on_cluster(lag, reader);
+    if (is_asked)
+        add_pattern(lag, reader);
     const cJSON *entry;
     cJSON_ArrayForEach (entry, document_member(position, "partitions")) {
         append_partition(is_asked ? document_member(lag->cluster, "partitions") : lag->elsewhere,
@@ -165,7 +178,8 @@ cJSON *lag_add_pipeline(struct lag *lag, const cJSON *identity, int64_t number,
 
 static void ask_cluster(struct lag *lag, struct kafka_settings *kafka)
 {
-    if (!document_member(lag->cluster, "partitions")->child)
+    if (!document_member(lag->cluster, "partitions")->child &&
+        !document_member(lag->cluster, "patterns")->child)
         return;
     const struct kafka_property defaults[] = {
         {"bootstrap.servers", document_string(lag->cluster, "brokers")},

@@ -12,7 +12,7 @@ struct lag {
     bool is_unknown;
 
     /* The login is for one cluster: that of the group, or else of the first reader. */
-    cJSON *cluster;      /* its "brokers" and "partitions", and the "group" */
+    cJSON *cluster;      /* its "brokers", "partitions" and "patterns", and the "group" */
     cJSON *whole_topics; /* an object; new partitions of these are read too */
     cJSON *elsewhere;    /* the partitions on other clusters */
     cJSON *files;
