@@ -613,3 +613,29 @@ END
         date_format(t, ' s') || date_format(t, ' a') as f" in
     assert_prints '{"f":"24-366 23 59 59 PM"}' '{"f":"25-1 0 0 0 AM"}' '{"f":"24-366 23 59 58 PM"}'
 }
+
+@test "a field compares with a constant as a computed value does" {
+    local whole part constant subject direct=() computed=()
+    for whole in 0 9 10 59 60 61 999999 9999999 99999999 100000000 -0 -60; do
+        for part in '' .0 .5 .49 .50 .500001 .9999999 e0; do
+            echo "{\"x\":$whole$part}"
+        done
+    done >in
+    for constant in 0 0.5 0.4999999999 60 60.5 60.50 9999999.5 99999999 100000000 -60 -0.5; do
+        for subject in x 'cast(x as decimal(12, 1))' 'cast(x as bigint)'; do
+            direct+=("$subject "{'<','=','>=',"between 9.5 and"}" $constant")
+            computed+=("($subject + 0) "{'<','=','>=',"between 9.5 and"}" $constant")
+        done
+    done
+    local IFS=,
+    cl-filter -s "array[${direct[*]}] as r" in >direct
+    cl-filter -s "array[${computed[*]}] as r" in >computed
+    has_lines direct 96
+    cmp direct computed
+}
+
+@test "a computed string is escaped as jq reads it, wherever the special bytes stand" {
+    jq -nc '[range(1; 36), 92, 127, 233] as $codes | range(20) as $n | $codes[] |
+        {s: ("x" * $n + ([., .] | implode) + "y" * ($n % 11))}' >in
+    cl-filter -s "s || '' as s" in | jq -c . | cmp - in
+}

@@ -74,3 +74,10 @@ load helpers
     try cl-write --format text in
     assert_exit 1 'cl-write: in:1: --format text takes rows of one field; choose it with cl-filter -s'
 }
+
+@test "Flink's dialect quotes text of more than 24 of Java's characters" {
+    local a=aaaaaaaaaaaaaaaaaaaaaaa
+    given "{\"s\":\""{"${a}a","${a}aa","${a}é","${a}aé","${a}😀"}'"}'
+    try cl-write --format csv --dialect flink in
+    assert_prints "${a}a" "\"${a}aa\"" "${a}é" "\"${a}aé\"" "\"${a}😀\""
+}

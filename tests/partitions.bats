@@ -53,6 +53,15 @@ complete() {
     assert_equal "$(cat out/k=7/*)" "$(lines '{"n":7}' '{"n":207}' '{"n":407}')"
 }
 
+@test "rows keep their order when one partition is busy, and when all fill the buffers" {
+    numbered 1 200000 | cl-filter -s "n, repeat('x', 300) as pad" >in
+    cl-write -o out --partition-by 'case when n % 2 = 0 then 0 else n % 200 end as k' in
+    local k
+    for k in 0 1 199; do
+        cl-filter -w "n % 200 = $k or ($k = 0 and n % 2 = 0)" in | cmp - out/k="$k"/part-*
+    done
+}
+
 @test "a job remembers its open partitions" {
     local job="cl-read --watermark t in | cl-write -o out --format csv --partition-by d \
         --partition-time d --partition-delay 1d"

@@ -59,3 +59,18 @@ load sql
     [[ $(cl-sql --explain -e "$query") == 'cl-agg --format csv '* ]]
     [[ $(cl-sql --explain --job job -e "$query") == *'cl-read --format csv '* ]]
 }
+
+@test "a CASE is settled by the WHERE before it, only where that decides it" {
+    table 'kind INT, a TIMESTAMP(3), b TIMESTAMP(3), ts AS CASE kind WHEN 0 THEN a ELSE b END'
+    local times='"a":"2026-01-01 00:00:00","b":"2026-01-02 00:00:00"'
+    given "{\"kind\":0,$times}" "{\"kind\":1,$times}" "{$times}"
+    local first='{"ts":"2026-01-01 00:00:00"}' second='{"ts":"2026-01-02 00:00:00"}'
+    sql 'SELECT ts FROM t WHERE kind = 1' --explain
+    [[ $status == 0 && $output != *case* ]]
+    sql 'SELECT ts FROM t WHERE kind = 1'
+    assert_prints "$second"
+    sql 'SELECT ts FROM t WHERE kind = 0'
+    assert_prints "$first"
+    sql 'SELECT ts FROM t WHERE kind = 0 OR kind IS NULL'
+    assert_prints "$first" "$second"
+}

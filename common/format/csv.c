@@ -67,7 +67,7 @@ static bool is_long_for_flink(struct text text)
     if (text.size > (size_t)3 * FLINK_LONGEST_UNQUOTED)
         return true;
     /* The commonest case: more than that many ASCII bytes, since the text is longer. */
-    uint64_t bits = (uint64_t)text.data[FLINK_LONGEST_UNQUOTED];
+    uint64_t bits = (unsigned char)text.data[FLINK_LONGEST_UNQUOTED];
     for (size_t i = 0; i < FLINK_LONGEST_UNQUOTED; i += sizeof bits)
         bits |= text_load_word(text.data + i);
     if (!(bits & 0x8080808080808080))
