@@ -242,6 +242,8 @@ at() {
     assert_equal "$(consume "$OUT")" "$(<in)"
 }
 
+# A saved folder names its topics, and the two builds share a broker.
+# bats test_tags=release-only
 @test "a position of format 1 goes on, and knows its topic from then on" {
     IN=format-1-numbers
     local counter="cl-read -t $IN -e | $COUNT"
@@ -256,4 +258,19 @@ at() {
     remake 1 1 5
     try cl-job before "$counter"
     assert_changed_at 2
+}
+
+# bats test_tags=release-only
+@test "a topic that a job of format 1 wrote may hold others' keys, so a rebuild deletes none" {
+    IN=format-1-rows OUT=format-1-upserts
+    local fewer="cl-read -t $IN -e -w 'n < 3' | cl-write -t $OUT -k n"
+    cp -r "$ROOT/tests/job-format/keyed-topic" job
+    remake 1 1 3
+    delete "$OUT"
+    numbered 1 3 | cl-write -t "$OUT" -k n --create 1
+    job --rebuild "$fewer"
+    assert_fails_like '*--force*'
+    assert_equal "$(consume "$OUT" | wc -l)" 3
+    job --rebuild --force "$fewer"
+    assert_equal "$status ${stderr##*$'\n'}" '0 cl-write: keys written: 0, deleted: 1, unchanged: 2'
 }

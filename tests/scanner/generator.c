@@ -72,6 +72,7 @@ static void add_string(struct buffer *out)
         "\\ud83d\\uDE00",
         "\\u0000",
         "a run of text that is long enough to cross a whole word of the index's bits",
+        "a run of text that ends near the end of the first word",
     };
     add(out, "\"");
     for (size_t count = below(5); count; count--)
