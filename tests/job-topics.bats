@@ -262,15 +262,18 @@ at() {
 
 # bats test_tags=release-only
 @test "a topic that a job of format 1 wrote may hold others' keys, so a rebuild deletes none" {
+    local commits=$IN
     IN=format-1-rows OUT=format-1-upserts
     local fewer="cl-read -t $IN -e -w 'n < 3' | cl-write -t $OUT -k n"
     cp -r "$ROOT/tests/job-format/keyed-topic" job
+    topic "$commits" 1 cleanup.policy compact
+    echo 'clpipe-bcbc5e4cb744f73c {"attempt":1,"number":2}' | produce "$commits" -K ' '
     remake 1 1 3
     delete "$OUT"
     numbered 1 3 | cl-write -t "$OUT" -k n --create 1
-    job --rebuild "$fewer"
+    job --commit-topic "$commits" --rebuild "$fewer"
     assert_fails_like '*--force*'
     assert_equal "$(consume "$OUT" | wc -l)" 3
-    job --rebuild --force "$fewer"
-    assert_equal "$status ${stderr##*$'\n'}" '0 cl-write: keys written: 0, deleted: 1, unchanged: 2'
+    job --commit-topic "$commits" --rebuild --force "$fewer"
+    assert_equal "$status $(consume "$OUT" -K ' ' | tail -n +4)" '0 {"n":3} NULL'
 }

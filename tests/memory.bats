@@ -68,6 +68,18 @@ outgrows() {
     outgrows 'cl-join -k account -s seq,owner' accounts
 }
 
+@test "a job resumes within its memory when its last checkpoint changed scattered keys" {
+    local job="cl-read in | cl-agg -k n -s 'count(*) as c' --threads 1 --stats"
+    numbered 1 1000000 >in
+    cl-job job "$job" &>/dev/null
+    seq 1 10000 1000000 | sed 's/.*/{"n":&}/' >>in
+    cl-job job "$job" &>/dev/null
+    numbered 1 1 >>in
+    cl-job --memory "${LIMIT_KIB}K" job "$job" >out 2>stats
+    assert_bounded stats
+    assert_equal "$(tail -n 1 out)" $'+U\t{"n":1,"c":3}'
+}
+
 @test "changes give the same bytes when nothing may stay in memory" {
     "$BUILD/scripts/bench-input" changes 20000 >in
     local stage

@@ -275,8 +275,10 @@ static struct value run_digits_between(const struct expr *expr, const struct eva
     struct short_number number = digit_bounds_read(bounds, eval->slots);
     if (UNLIKELY(!number.count))
         return run_between(expr, eval);
-    return value_boolean((digit_bounds_order(bounds, 0, number) != ORDER_LESS) &
-                         (digit_bounds_order(bounds, 1, number) != ORDER_GREATER));
+    /* Without a branch, since rows fall on either side at random. */
+    unsigned outside = (digit_bounds_order(bounds, 0, number) & ORDER_LESS) |
+                       (digit_bounds_order(bounds, 1, number) & ORDER_GREATER);
+    return value_boolean(!outside);
 }
 
 static bool prepare_between(struct node *node, struct expr_scope *scope, struct error *error)

@@ -168,16 +168,26 @@ static bool read_rows(struct loader *loader)
 {
     if (!read_ids(loader))
         return false;
-    /* Making room first keeps the slab from moving under the block's slots. */
-    if (loader->slab)
-        slab_reserve(loader->slab, (size_t)loader->ids[loader->count - 1]);
+    bool is_claimed[SNAPSHOT_BLOCK_ROWS];
+    uint32_t highest = NO_ID;
+    size_t count = loader->count;
     loader->starts_zeroed = true;
-    for (size_t i = 0; i < loader->count; i++) {
+    for (size_t i = 0; i < count; i++) {
         uint32_t id = (uint32_t)loader->ids[i];
-        bool is_claimed = claim(loader, id);
-        loader->starts_zeroed &= !is_claimed || !slab_is_live(loader->slab, id);
-        loader->slots[i] = is_claimed ? slab_load(loader->slab, id) : NULL;
+        is_claimed[i] = claim(loader, id);
+        loader->starts_zeroed &= !is_claimed[i] || !slab_is_live(loader->slab, id);
+        highest = is_claimed[i] ? id : highest;
     }
+    /*
+     * Making room first keeps the slab from moving under the block's slots. It also lets a slab
+     * that is too large spill, before scattered slots touch a huge page each.
+     */
+    if (highest) {
+        slab_load(loader->slab, highest);
+        store_settle(loader->placer.store);
+    }
+    for (size_t i = 0; i < count; i++)
+        loader->slots[i] = is_claimed[i] ? slab_load(loader->slab, (uint32_t)loader->ids[i]) : NULL;
 
     for (size_t i = 0; i < loader->field_count; i++) {
         if (!read_column(loader, &loader->fields[i]))
