@@ -262,7 +262,7 @@ at() {
 
 # bats test_tags=release-only
 @test "a topic that a job of format 1 wrote may hold others' keys, so a rebuild deletes none" {
-    local commits=$IN
+    local commits=commits-$SRANDOM
     IN=format-1-rows OUT=format-1-upserts
     local fewer="cl-read -t $IN -e -w 'n < 3' | cl-write -t $OUT -k n"
     cp -r "$ROOT/tests/job-format/keyed-topic" job
