@@ -59,13 +59,18 @@ DELETE FROM visits WHERE ctid IN (SELECT ctid FROM visits WHERE page = 'p2' LIMI
 UPDATE prices SET label = 'z' WHERE label = 'a';
 UPDATE prices SET amount = 9.99 WHERE label = 'b';
 DELETE FROM prices WHERE label = 'c';
-CREATE TABLE done (id int PRIMARY KEY);
-INSERT INTO done VALUES (1);
+UPDATE orders SET status = 'last change' WHERE id = 1;
+INSERT INTO visits VALUES ('last change', 1);
+INSERT INTO prices VALUES (99, 'last change');
 END
 }
 
-has_last_change() {
-    cl-read -t "$IN.public.done" -e 2>/dev/null | grep -q payload
+# Kafka keeps no order among topics, so each table has a last change of its own.
+has_last_changes() {
+    local table
+    for table in orders visits prices; do
+        consume "$IN.public.$table" -o -1 2>/dev/null | grep -q '"last change"' || return 1
+    done
 }
 
 # assert_same QUERY TABLE COMMAND...: the command makes of the table's changes what the query gives.
@@ -86,7 +91,7 @@ final_orders() {
     make_tables
     CL_DEBEZIUM_DIR=$PWD/debezium "$ROOT/scripts/debezium" start "$url" "$IN"
     change_tables
-    WAIT_SECONDS=120 wait_until has_last_change
+    WAIT_SECONDS=120 wait_until has_last_changes
 
     # Every large column has been a placeholder, in a change of key too.
     cl-read -t "$IN.public.orders" -e | jq -c '.payload | select(.after.id == 115 and .op == "c").after' >moved
