@@ -8,6 +8,8 @@
 #include "files/file_source.h"
 #include "format/csv_input.h"
 #include "format/line_pattern.h"
+#include "job/protocol/link.h"
+#include "kafka/consumer.h"
 #include "kafka/listing.h"
 #include "kafka/source.h"
 #include "read/reader.h"
@@ -94,6 +96,8 @@ static void resolve_kafka_options(struct tool *tool, struct request *request)
         tool_die_usage(tool, "--topic-pattern does not go with named topics, -p or -L");
     if (!consumer_load_settings(&request->settings, &error))
         tool_die_usage(tool, "%s", error.text);
+    if (getenv(LINK_GROUP_VARIABLE))
+        consumer_shorten_queue(&request->settings);
 }
 
 static void open_schemas(struct tool *tool, struct request *request)

@@ -36,6 +36,12 @@ bool consumer_load_settings(struct kafka_settings *settings, struct error *error
     return kafka_settings_load(settings, defaults, error);
 }
 
+void consumer_shorten_queue(struct kafka_settings *settings)
+{
+    if (!kafka_settings_has_given(settings, "queued.min.messages"))
+        kafka_settings_set(settings, "queued.min.messages", "1000");
+}
+
 bool consumer_init(struct consumer *consumer, struct kafka_settings *settings,
                    const struct option_list *topics, const char *group, struct error *error)
 {

@@ -69,6 +69,9 @@ struct consumer {
 /* Loads the settings with a consumer's defaults. Failure is wrong usage. */
 bool consumer_load_settings(struct kafka_settings *settings, struct error *error);
 
+/* For one of many readers on a machine, which gains nothing by fetching ahead on an idle core. */
+void consumer_shorten_queue(struct kafka_settings *settings);
+
 /*
  * Connects, and opens the topics. `group` is the one whose offsets will be asked for, or NULL.
  * Release the consumer even after a failure.

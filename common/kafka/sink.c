@@ -1,6 +1,5 @@
 #include "kafka/sink.h"
 
-#include <malloc.h>
 #include <stdlib.h>
 
 #include "base/arena.h"
@@ -23,7 +22,6 @@ enum {
     BULK_BACKLOG = 2 * BATCH_COUNT,
     MOST_PENDING_COUNT = 256,
     MOST_PENDING_SIZE = 64 << 10,
-    SPARE_HEAP_SIZE = 16 << 20,
 };
 
 struct kafka_sink {
@@ -387,10 +385,6 @@ static bool commit_transaction(struct transaction *transaction, struct text reco
 struct sink *kafka_sink_new(struct kafka_settings *settings,
                             const struct kafka_sink_options *options, struct error *error)
 {
-    /* Otherwise each batch's memory goes back to the kernel, which costs a tenth of a bulk load. */
-    mallopt(M_TRIM_THRESHOLD, SPARE_HEAP_SIZE);
-    mallopt(M_MMAP_THRESHOLD, SPARE_HEAP_SIZE);
-
     struct kafka_sink *kafka = memory_new(sizeof *kafka);
     kafka->sink = (struct sink){
         .has_keys = true,

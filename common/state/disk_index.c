@@ -215,6 +215,12 @@ bool disk_index_may_have(const struct disk_index *index, uint32_t hash)
     return !index->filter.data || (*filter_word(index, hash) & bits) == bits;
 }
 
+void disk_index_prefetch(const struct disk_index *index, uint32_t hash)
+{
+    if (index->filter.data)
+        prefetch_line(filter_word(index, hash));
+}
+
 uint32_t disk_index_next(struct disk_index *index, uint32_t hash, uint32_t *distance)
 {
     for (;;) {

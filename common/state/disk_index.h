@@ -43,6 +43,8 @@ void disk_index_remove(struct disk_index *index, struct bucket pair);
 
 /* False only if no pair has this hash. */
 bool disk_index_may_have(const struct disk_index *index, uint32_t hash);
+/* For disk_index_may_have(). */
+void disk_index_prefetch(const struct disk_index *index, uint32_t hash);
 
 /* The next id with this hash, or 0. `distance` starts at 0. */
 uint32_t disk_index_next(struct disk_index *index, uint32_t hash, uint32_t *distance);

@@ -7,9 +7,11 @@
 #include "base/text.h"
 
 enum {
-    PAGE_SIZE_WANTED = 256, /* in a larger page, a hot slot keeps more cold ones in memory */
+    PAGE_SIZE_WANTED = 128, /* in a larger page, a hot slot keeps more cold ones in memory */
     SEGMENT_SIZE = 128 << 10,
     FIRST_CHAIN_BITS = 9,
+    CHAINS_PER_LINE = 8,
+    TRIAL_PART = 8, /* of the cache, once the main queue wants the rest */
 };
 
 struct page {
@@ -17,12 +19,12 @@ struct page {
     struct paged_array *array;
     uint32_t number;
     uint32_t segment_number;
-    bool is_used; /* again, some time after it joined the queue */
+    bool is_used; /* again, some time after it joined a queue */
     bool is_dirty;
     alignas(max_align_t) char slots[];
 };
 
-/* A part of the queue, with its pages one after another. */
+/* A part of a queue, with its pages one after another. */
 struct page_segment {
     struct page_segment *next;
     struct region region;
@@ -40,12 +42,14 @@ static size_t page_size(const struct paged_array *array)
     return sizeof(struct page) + (slots_size(array) + unit - 1) / unit * unit;
 }
 
+/* Pages in a row have their chains in one cache line, since they often come and go together. */
 static struct page **chain_of(const struct paged_array *array, uint32_t number)
 {
     const uint64_t golden_ratio = 0x9E3779B97F4A7C15;
-    uint64_t hash = (((uint64_t)array->pages.file.fd << 32) + number) * golden_ratio;
+    uint64_t line = ((uint64_t)array->pages.file.fd << 32) + number / CHAINS_PER_LINE;
+    size_t first = line * golden_ratio >> (64 - array->cache->chain_bits);
     struct page **chains = (void *)array->cache->chains.data;
-    return &chains[hash >> (64 - array->cache->chain_bits)];
+    return &chains[first ^ number % CHAINS_PER_LINE];
 }
 
 static void chain_in(struct page *page)
@@ -86,28 +90,33 @@ static void free_segment(struct page_segment *segment)
     free(segment);
 }
 
-static void add_segment(struct page_cache *cache, size_t least_size)
+static size_t size_of(const struct page_cache *cache)
+{
+    return cache->trial.size + cache->main.size;
+}
+
+static void add_segment(struct page_cache *cache, struct page_queue *queue, size_t least_size)
 {
     struct page_segment *segment = cache->spare ? cache->spare : memory_new(sizeof *segment);
     cache->spare = NULL;
     *segment = (struct page_segment){.region = segment->region};
     region_grow(&segment->region, least_size > SEGMENT_SIZE ? least_size : SEGMENT_SIZE);
-    *(cache->back ? &cache->back->next : &cache->front) = segment;
-    cache->back = segment;
+    *(queue->back ? &queue->back->next : &queue->front) = segment;
+    queue->back = segment;
+    queue->size += segment->region.size;
     cache->segment_number++;
-    cache->size += segment->region.size;
-    *cache->is_full |= cache->size > cache->size_limit;
+    *cache->is_full |= size_of(cache) > cache->size_limit;
 }
 
 /* Puts a page at the back of the queue. The caller fills its slots. */
-static struct page *enqueue(struct paged_array *array, uint32_t number)
+static struct page *enqueue(struct page_queue *queue, struct paged_array *array, uint32_t number)
 {
     struct page_cache *cache = array->cache;
     size_t padded_size = page_size(array) + TEXT_PADDING;
-    if (!cache->back || cache->back->used + padded_size > cache->back->region.size)
-        add_segment(cache, padded_size);
-    struct page *page = (void *)(cache->back->region.data + cache->back->used);
-    cache->back->used += page_size(array);
+    if (!queue->back || queue->back->used + padded_size > queue->back->region.size)
+        add_segment(cache, queue, padded_size);
+    struct page *page = (void *)(queue->back->region.data + queue->back->used);
+    queue->back->used += page_size(array);
     *page =
         (struct page){.array = array, .number = number, .segment_number = cache->segment_number};
     if (++cache->page_count >> (cache->chain_bits - 1))
@@ -125,7 +134,7 @@ static void dequeue(const struct page *page)
         array->latest = NULL;
     array->cache->page_count--;
     if (page->is_used) {
-        struct page *copy = enqueue(array, page->number);
+        struct page *copy = enqueue(&array->cache->main, array, page->number);
         copy->is_dirty = page->is_dirty;
         memcpy(copy->slots, page->slots, size);
     } else if (page->is_dirty) {
@@ -133,18 +142,38 @@ static void dequeue(const struct page *page)
     }
 }
 
+static void prefetch_chain(const struct page *page)
+{
+    prefetch_line(chain_of(page->array, page->number));
+}
+
+static void prefetch_first_of_chain(const struct page *page)
+{
+    prefetch_line(*chain_of(page->array, page->number));
+}
+
+static ALWAYS_INLINE void for_each_page(const struct page_segment *segment,
+                                        void (*visit)(const struct page *))
+{
+    for (size_t offset = 0; offset < segment->used;) {
+        const struct page *page = (const void *)(segment->region.data + offset);
+        offset += page_size(page->array);
+        visit(page);
+    }
+}
+
 void page_cache_shrink(struct page_cache *cache, size_t size)
 {
-    while (cache->size > size) {
-        struct page_segment *segment = cache->front;
-        cache->front = segment->next;
-        cache->back = cache->front ? cache->back : NULL;
-        for (size_t offset = 0; offset < segment->used;) {
-            const struct page *page = (const void *)(segment->region.data + offset);
-            offset += page_size(page->array);
-            dequeue(page);
-        }
-        cache->size -= segment->region.size;
+    while (size_of(cache) > size) {
+        bool is_trial_over = cache->trial.size > size / TRIAL_PART || !cache->main.size;
+        struct page_queue *queue = is_trial_over ? &cache->trial : &cache->main;
+        struct page_segment *segment = queue->front;
+        queue->front = segment->next;
+        queue->back = queue->front ? queue->back : NULL;
+        for_each_page(segment, prefetch_chain);
+        for_each_page(segment, prefetch_first_of_chain);
+        for_each_page(segment, dequeue);
+        queue->size -= segment->region.size;
         if (!cache->spare && size && segment->region.size == SEGMENT_SIZE)
             cache->spare = segment;
         else
@@ -152,12 +181,18 @@ void page_cache_shrink(struct page_cache *cache, size_t size)
     }
 }
 
-void page_cache_release(struct page_cache *cache)
+static void release_queue(const struct page_queue *queue)
 {
-    for (struct page_segment *segment = cache->front, *next; segment; segment = next) {
+    for (struct page_segment *segment = queue->front, *next; segment; segment = next) {
         next = segment->next;
         free_segment(segment);
     }
+}
+
+void page_cache_release(struct page_cache *cache)
+{
+    release_queue(&cache->trial);
+    release_queue(&cache->main);
     free_segment(cache->spare);
     region_release(&cache->chains);
     *cache = (struct page_cache){0};
@@ -184,7 +219,11 @@ void paged_array_free(struct paged_array *array)
 
 static NEVER_INLINE struct page *read_page(struct paged_array *array, uint32_t number)
 {
-    struct page *page = enqueue(array, number);
+    struct page_cache *cache = array->cache;
+    bool is_new = number >= array->first_new_page;
+    if (is_new)
+        array->first_new_page = number + 1;
+    struct page *page = enqueue(is_new ? &cache->trial : &cache->main, array, number);
     paged_file_read(&array->pages, number, page->slots);
     return page;
 }

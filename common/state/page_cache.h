@@ -1,9 +1,11 @@
 /*
  * Arrays of slots that live in files, with the pages in use cached in memory.
  *
- * The cache is a queue. A page joins at the back when it is read. At the front it is written out
- * and dropped, unless it has been used since, in which case it joins again. Pages move only in
- * page_cache_shrink(), so a pointer to a slot is valid until then.
+ * The cache is two queues, as in S3-FIFO. A new page joins the back of the trial queue, and one
+ * that is read from its file that of the main queue. At the front of either, a page is written out
+ * and dropped, unless it has been used since, in which case it joins the main queue. So keys that
+ * come only once do not push out those that come again. Pages move only in page_cache_shrink(), so
+ * a pointer to a slot is valid until then.
  *
  * The files are read and written, not mapped: a page fault costs several times as much as a system
  * call, and a full disk would be a signal instead of an error.
@@ -15,12 +17,17 @@
 #include "base/memory.h"
 #include "state/paged_file.h"
 
-struct page_cache {
+struct page_queue {
     struct page_segment *front;
     struct page_segment *back;
+    size_t size; /* the bytes of its segments */
+};
+
+struct page_cache {
+    struct page_queue trial;
+    struct page_queue main;
     struct page_segment *spare;
-    uint32_t segment_number; /* of the back */
-    size_t size;             /* the bytes of the segments in the queue */
+    uint32_t segment_number; /* of the latest in either queue */
     size_t size_limit;
     bool *is_full; /* the cache sets this when it passes the limit */
 
@@ -33,6 +40,7 @@ struct paged_array {
     struct page_cache *cache;
     struct paged_file pages;
     size_t slot_size;
+    uint32_t first_new_page; /* none from here on has been asked for */
     struct page *latest; /* that was asked for, since the next call is often for it too; or NULL */
     unsigned page_bits;  /* a page holds 2 to this power slots */
 };

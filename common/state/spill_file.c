@@ -21,7 +21,7 @@ void spill_file_open(struct spill_file *file, const char *folder)
     folder = folder ? folder : getenv("TMPDIR");
     *file = (struct spill_file){.folder = folder && *folder ? folder : "/var/tmp"};
     char *path = memory_format("%s/.clpipe-spill-XXXXXX", file->folder);
-    file->fd = mkostemp(path, O_CLOEXEC);
+    file->fd = mkostemp(path, O_CLOEXEC | O_NOATIME);
     if (file->fd < 0)
         fail(file, "written to");
     unlink(path);

@@ -83,6 +83,10 @@ void table_prefetch(const struct table *table, const uint32_t *hashes, size_t co
         ids[i] = hash_index_guess(table->index, hashes[i]);
         slab_prefetch(table->slab, ids[i]);
     }
+    for (size_t i = 0; UNLIKELY(table->index->disk) && i < count; i++) {
+        if (!ids[i])
+            disk_index_prefetch(table->index->disk, hashes[i]);
+    }
     for (size_t i = 0; is_large && table->index->has_long_keys && i < count; i++) {
         const struct entry *entry = slab_at(table->slab, ids[i]);
         blob_prefetch(table->slab->store, &entry->key);

@@ -7,9 +7,10 @@
 #include "base/buffer.h"
 #include "json/document.h"
 
-/* In the environment of a job's pipeline: the runner's address, and a mark of --once. */
+/* In the environment of a job's pipeline: the runner's address, and marks of --once and --group. */
 #define LINK_ADDRESS_VARIABLE "CL_JOB"
 #define LINK_ONCE_VARIABLE "CL_JOB_ONCE"
+#define LINK_GROUP_VARIABLE "CL_JOB_GROUP"
 
 struct link {
     int fd;

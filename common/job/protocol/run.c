@@ -36,6 +36,8 @@ static bool start_shell(struct run *run, const struct link_address *address)
     int output_fd = is_once ? run->plan.output->fd : relay_open(&run->relay, &run->error);
     char *setting = memory_format(LINK_ADDRESS_VARIABLE "=%s", address->text);
     char *settings[] = {setting, is_once ? LINK_ONCE_VARIABLE "=1" : NULL, NULL};
+    if (run->plan.partition != RUN_ALL_PARTITIONS)
+        settings[1] = LINK_GROUP_VARIABLE "=1";
     bool is_started = output_fd >= 0 && shell_start(&run->shell, run->plan.pipeline, settings,
                                                     output_fd, &run->error);
     if (!is_once && output_fd >= 0)

@@ -231,12 +231,13 @@ static NEVER_INLINE void collect_fact(struct ranking *ranking, uint32_t partitio
         ranking_cut_facts(ranking, partition_id);
 }
 
-/* Under --final nothing is printed yet, so a fact can take the slot of the one that it displaces.
- */
+/* A fact takes the slot of the one that it displaces. No other row's printed rank may change. */
 static NEVER_INLINE void overwrite_worst_fact(struct ranking *ranking, uint32_t partition_id,
                                               const struct ranked_row *row)
 {
     uint32_t id = topn_partition_at(ranking, partition_id)->leaders.last;
+    if (!ranking->emitter->settings.is_final)
+        leaders_print_overwrite(ranking, partition_id, id, row);
     blob_set(store_of(ranking), &topn_row_edit(ranking, id)->entry.key, row->row.text);
     init_row(ranking, id, row, true);
     if (ranking->limit == 1)
@@ -260,10 +261,12 @@ static ALWAYS_INLINE void insert_fact(struct ranking *ranking, uint32_t partitio
         return;
     bool keeps_first =
         !ranking->has_order && !ranking->prefers_last && !ranking->emitter->settings.is_final;
+    bool moves_no_rank =
+        ranking->emitter->settings.is_final || (ranking->limit == 1 && !ranking->emitter->defers);
     if (keeps_first && !partition->leader_count)
         leaders_print_fact(ranking, row->row.text, row->has_rank_field,
                            ++topn_partition_edit(ranking, partition_id)->final_count);
-    else if (displaces_fact && ranking->emitter->settings.is_final)
+    else if (displaces_fact && moves_no_rank)
         overwrite_worst_fact(ranking, partition_id, row);
     else
         insert(ranking, partition_id, row, true);

@@ -14,32 +14,52 @@ void leaders_write_row(const struct row_field *field, struct buffer *out, struct
 }
 
 static inline void draft_row(struct ranking *ranking, struct draft *draft, enum draft_side side,
-                             uint32_t id, uint32_t rank)
+                             struct text row, bool has_rank_field, uint32_t rank)
 {
-    if (!id)
-        return;
-    leaders_write_row(&ranking->rank, emitter_begin_row(ranking->emitter, *draft, side),
-                      rowset_text(&ranking->rows, id), topn_row_at(ranking, id)->has_rank_field,
-                      rank);
+    leaders_write_row(&ranking->rank, emitter_begin_row(ranking->emitter, *draft, side), row,
+                      has_rank_field, rank);
     emitter_end_row(ranking->emitter, draft, side);
+}
+
+/* Rows with different sort keys differ, unless the rank overwrites the field that differs. */
+static inline void end_draft(struct ranking *ranking, struct emit_key key, struct draft draft,
+                             bool keys_differ, bool has_rank_field)
+{
+    bool is_sure_to_differ =
+        keys_differ && !has_rank_field && !ranking->emitter->op->scope.volatile_function;
+    emitter_end_draft(ranking->emitter, key, draft, is_sure_to_differ);
+    output_spill(ranking->emitter->op->output);
 }
 
 static void print_position(struct ranking *ranking, uint32_t partition_id, uint32_t position,
                            uint32_t before, uint32_t after)
 {
-    struct draft draft = emitter_draft(ranking->emitter);
-    draft_row(ranking, &draft, DRAFT_BEFORE, before, position);
-    draft_row(ranking, &draft, DRAFT_AFTER, after, position);
-    /* Rows with different sort keys differ, unless the rank overwrites the field that differs. */
     const struct topn_row *old_row = topn_row_at(ranking, before);
     const struct topn_row *new_row = topn_row_at(ranking, after);
-    bool is_sure_to_differ =
-        !old_row->has_rank_field && !new_row->has_rank_field &&
-        !ranking->emitter->op->scope.volatile_function &&
-        blob_compare(ranking->emitter->op->store, &old_row->order, &new_row->order) != 0;
-    emitter_end_draft(ranking->emitter, (struct emit_key){partition_id, position}, draft,
-                      is_sure_to_differ);
-    output_spill(ranking->emitter->op->output);
+    struct draft draft = emitter_draft(ranking->emitter);
+    if (before)
+        draft_row(ranking, &draft, DRAFT_BEFORE, rowset_text(&ranking->rows, before),
+                  old_row->has_rank_field, position);
+    if (after)
+        draft_row(ranking, &draft, DRAFT_AFTER, rowset_text(&ranking->rows, after),
+                  new_row->has_rank_field, position);
+    end_draft(ranking, (struct emit_key){partition_id, position}, draft,
+              blob_compare(ranking->emitter->op->store, &old_row->order, &new_row->order) != 0,
+              old_row->has_rank_field || new_row->has_rank_field);
+}
+
+void leaders_print_overwrite(struct ranking *ranking, uint32_t partition_id, uint32_t id,
+                             const struct ranked_row *row)
+{
+    const struct topn_row *old_row = topn_row_at(ranking, id);
+    uint32_t position = old_row->position;
+    struct draft draft = emitter_draft(ranking->emitter);
+    draft_row(ranking, &draft, DRAFT_BEFORE, rowset_text(&ranking->rows, id),
+              old_row->has_rank_field, position);
+    draft_row(ranking, &draft, DRAFT_AFTER, row->row.text, row->has_rank_field, position);
+    end_draft(ranking, (struct emit_key){partition_id, position}, draft,
+              probe_compare(&row->order, ranking->emitter->op->store, &old_row->order) != 0,
+              old_row->has_rank_field || row->has_rank_field);
 }
 
 void leaders_print_fact(struct ranking *ranking, struct text row, bool has_rank_field,

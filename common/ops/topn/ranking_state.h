@@ -85,6 +85,10 @@ static inline bool topn_row_beats(const struct ranking *ranking, uint32_t a, uin
 void leaders_replace(struct ranking *ranking, uint32_t partition_id, uint32_t leaving,
                      uint32_t entering);
 
+/* Prints that a row takes the position of this leader, whose slot it is about to overwrite. */
+void leaders_print_overwrite(struct ranking *ranking, uint32_t partition_id, uint32_t id,
+                             const struct ranked_row *row);
+
 /* Prints a row that has its final rank. */
 void leaders_print_fact(struct ranking *ranking, struct text row, bool has_rank_field,
                         uint32_t rank);
