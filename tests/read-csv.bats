@@ -80,6 +80,32 @@ reads() {
     assert_prints '{"n":200000}'
 }
 
+@test "a note that a spreadsheet has padded to the table's width is not a row" {
+    local notes size
+    for notes in ',,\nSource: sales,,' '\nSource: sales,,\n\n* in euros,,\n' \
+        ',,\r\n"Made by us,\nat noon",,\r\nDo not copy,,\r\n,,\r\n'; do
+        for size in 1 7 1000; do
+            CL_CHUNK_BYTES=$size reads "k,x,n\na,x,2\nb,y,4\n$notes" -s k
+            assert_exit 1 'cl-read: in:5: this row may be a note below the table; give --totals skip, or --totals keep if it is data'
+            CL_CHUNK_BYTES=$size reads "k,x,n\na,x,2\nb,y,4\n$notes" -s k --totals skip
+            assert_prints '{"k":"a"}' '{"k":"b"}'
+        done
+    done
+    reads 'k,x,n\na,x,2\n,,\nNew York,,\n' -s k --totals keep
+    assert_prints '{"k":"a"}' '{"k":"New York"}'
+}
+
+@test "a row with only its first cell is data unless it stands as a note does" {
+    local table
+    for table in 'k,x,n\na,x,2\nNew York,,\n' 'k,x,n\r\r\na,x,2\r\r\nNew York,,\r\r\n' \
+        'k,x,n\n\na,x,2\n\nNew York,,\n\n' 'k,x,n\na,x,2\n\nNew York,y,\n'; do
+        reads "$table" -s k
+        assert_prints '{"k":"a"}' '{"k":"New York"}'
+    done
+    reads 'k,x,n\nNew York,,\n\n7,,\n' -s k
+    assert_prints '{"k":"New York"}' '{"k":"7"}'
+}
+
 @test "a title, a comment or a note that has the table's width is not taken for part of it" {
     reads 'Sales, Q1\n\nid,n\n1,2\n2,3\n'
     assert_exit 1 'cl-read: in:1: an empty row follows this one, so it may be a title. If so, give --skip-lines; if it is the header, give --header'

@@ -62,12 +62,28 @@ static bool find_table(struct splitter *splitter, bool is_at_end, struct error *
     return true;
 }
 
+static bool looks_for_footers(const struct csv_splitting *csv)
+{
+    return csv->table->header.size && !csv->schema->keeps_totals;
+}
+
+static ALWAYS_INLINE bool check_for_note(struct splitter *splitter, struct text record,
+                                         int64_t line_count)
+{
+    struct csv_splitting *csv = &splitter->csv;
+    return UNLIKELY(csv_notes_needs_row(csv->table, record)) && looks_for_footers(csv) &&
+           !csv->schema->keeps_empty_rows &&
+           csv_notes_take_row(&csv->notes, csv->table, record, splitter->line,
+                              splitter->line + line_count - 1);
+}
+
 /* The record's text is not in the chunk yet: `shift` takes its offset in the splitter to there. */
 static ALWAYS_INLINE void add_record(const struct splitter *splitter, struct chunk *chunk,
-                                     size_t shift, size_t size)
+                                     size_t shift, size_t size, bool is_note)
 {
-    splitter_add_uncopied(splitter, chunk, splitter->start + shift, size)->table =
-        splitter->csv.table;
+    struct message *message = splitter_add_uncopied(splitter, chunk, splitter->start + shift, size);
+    message->table = splitter->csv.table;
+    message->is_footer = is_note;
 }
 
 /* The fast path: takes lines that end with LF or CRLF, up to one that is blank or has a quote. */
@@ -97,7 +113,7 @@ static void split_plain_lines(struct splitter *splitter, struct chunk *chunk, si
             record.size -= record.size && text.data[newline - 1] == '\r';
             if (csv_is_blank(syntax, record) || record.size > LINE_MAX_SIZE)
                 return;
-            add_record(splitter, chunk, shift, record.size);
+            add_record(splitter, chunk, shift, record.size, check_for_note(splitter, record, 1));
             splitter->start = newline + 1;
             splitter->line++;
         }
@@ -120,8 +136,9 @@ static bool split_records(struct splitter *splitter, struct chunk *chunk, size_t
         if (!is_whole || csv->search.size > LINE_MAX_SIZE)
             return csv->search.size <= LINE_MAX_SIZE;
         struct text record = {text.data, csv->search.size};
+        bool is_note = check_for_note(splitter, record, csv->search.line_count);
         if (!csv_is_blank(syntax, record) || (!record.size && csv->schema->keeps_empty_rows))
-            add_record(splitter, chunk, shift, record.size);
+            add_record(splitter, chunk, shift, record.size, is_note);
         splitter->start += csv->search.next;
         splitter->line += csv->search.line_count;
         csv->had_quote = csv->search.after_quote > 0;
@@ -176,7 +193,7 @@ static void check_last_row(struct splitter *splitter, struct chunk *chunk, size_
     } else if (may_be_total) {
         keep_rows(csv, text_between(text + start, record.data));
         start = (size_t)(record.data - text);
-        last->is_total = csv_totals_is_last(
+        last->is_footer = csv_totals_is_last(
             csv->table, record, csv->has_all_rows ? buffer_text(&csv->rows) : (struct text){0});
     }
     keep_rows(csv, text_between(text + start, text + splitter->start));
@@ -193,7 +210,7 @@ bool csv_splitter_split(struct splitter *splitter, struct chunk *chunk, bool is_
     size_t start = splitter->start;
     size_t first = chunk_message_count(chunk);
     bool is_good = split_records(splitter, chunk, chunk->text.size - start, is_at_end);
-    if (csv->table->header.size && !csv->schema->keeps_totals)
+    if (looks_for_footers(csv))
         check_last_row(splitter, chunk, first, start, is_at_end);
     if (chunk_message_count(chunk) > first)
         splitter_copy_messages(chunk, first,

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "files/container.h"
-#include "files/csv_table.h"
+#include "files/csv_notes.h"
 #include "files/document_end.h"
 #include "files/fingerprint.h"
 #include "stream/source.h"
@@ -59,6 +59,8 @@ struct csv_splitting {
     struct csv_search search;
     bool had_quote; /* in the last record, so the next is likely to have one too */
 
+    struct csv_notes notes;
+
     /* For a row of totals */
     struct buffer rows; /* all so far, while they are few */
     bool has_all_rows;
@@ -104,18 +106,6 @@ void splitter_resume(struct splitter *splitter, const struct splitter_mark *mark
 bool splitter_split(struct splitter *splitter, struct chunk *chunk, bool is_at_end,
                     struct error *error);
 
-static ALWAYS_INLINE struct message *splitter_add_message(const struct splitter *splitter,
-                                                          struct chunk *chunk, struct text value,
-                                                          int64_t line)
-{
-    struct message *message = chunk_add_message(chunk, value);
-    message->partition = SOURCE_NO_PARTITION;
-    message->origin = splitter->origin;
-    message->position = line;
-    message->is_plain_line = splitter->is_plain_text;
-    return message;
-}
-
 /* Adds a message on the line in hand, whose text will be at `start` in the chunk. */
 static ALWAYS_INLINE struct message *splitter_add_uncopied(const struct splitter *splitter,
                                                            struct chunk *chunk, size_t start,
@@ -130,6 +120,18 @@ static ALWAYS_INLINE struct message *splitter_add_uncopied(const struct splitter
                                 .origin = splitter->origin,
                                 .position = splitter->line,
                                 .timestamp_ms = -1};
+    return message;
+}
+
+/* The same for a value that is copied now. */
+static ALWAYS_INLINE struct message *splitter_add_message(const struct splitter *splitter,
+                                                          struct chunk *chunk, struct text value,
+                                                          int64_t line)
+{
+    struct message *message = splitter_add_uncopied(splitter, chunk, chunk->text.size, value.size);
+    message->position = line;
+    buffer_append(&chunk->text, value);
+    buffer_append_byte(&chunk->text, '\0');
     return message;
 }
 

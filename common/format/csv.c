@@ -64,8 +64,6 @@ bool csv_configure(struct csv *csv, const struct csv_output_options *options, bo
 /* As Java counts: a character of four bytes is two. */
 static bool is_long_for_flink(struct text text)
 {
-    if (text.size > (size_t)3 * FLINK_LONGEST_UNQUOTED)
-        return true;
     /* The commonest case: more than that many ASCII bytes, since the text is longer. */
     uint64_t bits = (unsigned char)text.data[FLINK_LONGEST_UNQUOTED];
     for (size_t i = 0; i < FLINK_LONGEST_UNQUOTED; i += sizeof bits)

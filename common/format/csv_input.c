@@ -1,6 +1,7 @@
 #include "format/csv_input.h"
 
 #include "base/utf8.h"
+#include "files/csv_notes.h"
 #include "files/csv_totals.h"
 #include "format/csv_plain.h"
 #include "format/csv_value.h"
@@ -119,11 +120,14 @@ static NEVER_INLINE bool add_any_row(const struct csv_input *input, const struct
     return text_line_add_row(batch);
 }
 
-static bool take_total(const struct csv_input *input, struct batch *batch)
+static bool take_footer(const struct csv_input *input, const struct csv_table *table,
+                        struct text record, struct batch *batch)
 {
-    return input->skips_totals || error_set(&batch_workspace(batch)->error,
-                                            "this row may be a total of the others; give "
-                                            "--totals skip, or --totals keep if it is data");
+    return input->skips_totals ||
+           error_set(&batch_workspace(batch)->error,
+                     "this row may be %s; give --totals skip, or --totals keep if it is data",
+                     csv_notes_has_shape(table, record) ? "a note below the table"
+                                                        : "a total of the others");
 }
 
 static ALWAYS_INLINE bool decode_record(const struct csv_input *input,
@@ -133,7 +137,7 @@ static ALWAYS_INLINE bool decode_record(const struct csv_input *input,
     if (repeats_header(table, record) || (record.size == 0 && table->column_count > 1))
         return true;
     if (!input->schema.keeps_totals && csv_totals_is_evident(table, record))
-        return take_total(input, batch);
+        return take_footer(input, table, record, batch);
     return csv_plain_add_row(input, table, record, batch) ||
            add_any_row(input, table, record, batch);
 }
@@ -144,8 +148,8 @@ static bool decode(const struct decoder *decoder, const struct message *message,
 {
     (void)envelope;
     const struct csv_input *input = decoder->settings;
-    if (message->is_total)
-        return take_total(input, batch);
+    if (message->is_footer)
+        return take_footer(input, message->table, value, batch);
     if (message->table)
         return decode_record(input, message->table, value, batch);
     const struct csv_table *table = input->topic_table;

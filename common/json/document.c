@@ -57,6 +57,12 @@ void document_append_bytes(const cJSON *object, const char *name, struct buffer 
         buffer_append_byte(out, (char)byte->valueint);
 }
 
+void document_set_flag(cJSON *object, const char *name)
+{
+    if (!document_member(object, name))
+        cJSON_AddTrueToObject(object, name);
+}
+
 void document_copy_member(cJSON *to, const cJSON *from, const char *name)
 {
     cJSON_AddItemToObject(to, name, cJSON_Duplicate(document_member(from, name), true));

@@ -33,6 +33,9 @@ static inline void document_add_integer(cJSON *object, const char *name, int64_t
     cJSON_AddNumberToObject(object, name, (double)integer);
 }
 
+/* Adds the member as true, unless the object has it. */
+void document_set_flag(cJSON *object, const char *name);
+
 /* Does nothing if `from` lacks the member. */
 void document_copy_member(cJSON *to, const cJSON *from, const char *name);
 

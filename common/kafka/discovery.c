@@ -21,12 +21,23 @@ static int compare_names(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-bool discovery_test(const struct name_pattern *pattern, const char *topic, struct arena *arena,
-                    bool *matches, struct error *error)
+const char **discovery_match(const struct name_pattern *pattern,
+                             const rd_kafka_metadata_t *metadata, struct arena *arena,
+                             struct error *error)
 {
-    *matches = false;
-    return text_starts_with(text_of(topic), TEXT("__")) ||
-           name_pattern_test(pattern, text_of(topic), arena, matches, error);
+    const char **names = arena_new(arena, ((size_t)metadata->topic_cnt + 1) * sizeof *names);
+    size_t count = 0;
+    for (int i = 0; i < metadata->topic_cnt; i++) {
+        struct text name = text_of(metadata->topics[i].topic);
+        bool matches = false;
+        if (!text_starts_with(name, TEXT("__")) &&
+            !name_pattern_test(pattern, name, arena, &matches, error))
+            return NULL;
+        if (matches)
+            names[count++] = name.data;
+    }
+    qsort(names, count, sizeof *names, compare_names);
+    return names;
 }
 
 /* Frees the metadata. */
@@ -34,19 +45,10 @@ static bool add_matches(const struct discovery *discovery, struct consumer *cons
                         const rd_kafka_metadata_t *metadata, struct error *error)
 {
     struct arena arena = {0};
-    const char **names = arena_new(&arena, ((size_t)metadata->topic_cnt + 1) * sizeof *names);
-    size_t count = 0;
-    bool is_good = true;
-    for (int i = 0; is_good && i < metadata->topic_cnt; i++) {
-        const char *name = metadata->topics[i].topic;
-        bool matches;
-        is_good = discovery_test(discovery->pattern, name, &arena, &matches, error);
-        if (matches && !has_topic(consumer, name))
-            names[count++] = name;
-    }
-    qsort(names, count, sizeof *names, compare_names);
-    for (size_t i = 0; is_good && i < count; i++)
-        is_good = consumer_add_topic(consumer, names[i], error);
+    const char **name = discovery_match(discovery->pattern, metadata, &arena, error);
+    bool is_good = name != NULL;
+    for (; is_good && *name; name++)
+        is_good = has_topic(consumer, *name) || consumer_add_topic(consumer, *name, error);
     arena_release(&arena);
     rd_kafka_metadata_destroy(metadata);
     return is_good;

@@ -9,9 +9,13 @@ struct discovery {
     int64_t next_look_ms;
 };
 
-/* Sets `matches`. Kafka's own topics, such as __consumer_offsets, never match. */
-bool discovery_test(const struct name_pattern *pattern, const char *topic, struct arena *arena,
-                    bool *matches, struct error *error);
+/*
+ * The names of the topics that match, in order and with a NULL after the last; or NULL after a
+ * failure. Kafka's own topics, such as __consumer_offsets, never match.
+ */
+const char **discovery_match(const struct name_pattern *pattern,
+                             const rd_kafka_metadata_t *metadata, struct arena *arena,
+                             struct error *error);
 
 /* Adds to the consumer the topics that match now, in the order of their names. */
 bool discovery_start(struct discovery *discovery, struct consumer *consumer, struct error *error);

@@ -36,14 +36,10 @@ static bool add_matching_topics(cJSON *whole_topics, const char *text,
 {
     struct name_pattern *pattern = name_pattern_new(text, error);
     struct arena arena = {0};
-    bool is_good = pattern != NULL;
-    for (int i = 0; is_good && i < metadata->topic_cnt; i++) {
-        const char *name = metadata->topics[i].topic;
-        bool matches;
-        is_good = discovery_test(pattern, name, &arena, &matches, error);
-        if (is_good && matches && !document_member(whole_topics, name))
-            cJSON_AddTrueToObject(whole_topics, name);
-    }
+    const char **name = pattern ? discovery_match(pattern, metadata, &arena, error) : NULL;
+    bool is_good = name != NULL;
+    for (; is_good && *name; name++)
+        document_set_flag(whole_topics, *name);
     arena_release(&arena);
     name_pattern_free(pattern);
     return is_good;

@@ -38,7 +38,7 @@
      .flag = &(csv)->has_short_rows},                                                              \
     {0, "keep-empty-rows", NULL, "CSV: print rows whose cells are all empty",                      \
      .flag = &(csv)->keeps_empty_rows},                                                            \
-    {0, "totals", "keep|skip", "CSV: what to do with a row of totals (default: refuse it)",        \
+    {0, "totals", "keep|skip", "CSV: what to do with totals and notes (default: refuse)",        \
      .string = &(csv)->totals},                                                                    \
     CSV_SYNTAX_OPTIONS(&(csv)->syntax)
 /* clang-format on */

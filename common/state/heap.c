@@ -79,6 +79,25 @@ void heap_remove(const struct heap_kind *kind, uint32_t *heap, uint32_t id)
     *heap = meld(kind, *heap, children);
 }
 
+void heap_add_unordered(const struct heap_kind *kind, uint32_t *heap, uint32_t id)
+{
+    *edit_links(kind, id) = (struct heap_links){.child = *heap};
+    if (*heap) {
+        struct heap_links *below = edit_links(kind, *heap);
+        below->next = NO_ID;
+        below->previous = id;
+    }
+    *heap = id;
+}
+
+void heap_restore_order(const struct heap_kind *kind, uint32_t *heap)
+{
+    uint32_t ordered = NO_ID;
+    for (uint32_t id; (id = heap_pop_any(kind, heap));)
+        heap_add(kind, &ordered, id);
+    *heap = ordered;
+}
+
 void heap_prefetch_around(const struct heap_kind *kind, uint32_t id)
 {
     const struct heap_links *links = links_at(kind, id);

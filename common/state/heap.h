@@ -26,6 +26,13 @@ struct heap_kind {
 void heap_add(const struct heap_kind *kind, uint32_t *heap, uint32_t id);
 void heap_remove(const struct heap_kind *kind, uint32_t *heap, uint32_t id);
 
+/*
+ * Adds a slot without a comparison. The heap then has no order, and so no true top, until
+ * heap_restore_order(). All else works on it.
+ */
+void heap_add_unordered(const struct heap_kind *kind, uint32_t *heap, uint32_t id);
+void heap_restore_order(const struct heap_kind *kind, uint32_t *heap);
+
 /* Prefetches for taking a slot out of its heap, or out of a list with the same links. */
 void heap_prefetch_around(const struct heap_kind *kind, uint32_t id);
 

@@ -104,8 +104,7 @@ static inline void add_printed(struct batch *batch, struct record *record)
         record = (void *)((char *)record - batch->record_size);
     else
         add_record(batch, record, RECORD_PRINTED, LINE_FACT, (struct text){0});
-    record->text.size += batch->workspace.printed.size - batch->printed_size;
-    batch->printed_size = batch->workspace.printed.size;
+    record->text.size += batch_take_printed_size(batch);
 }
 
 /* Whether a +U that came next could be the second half of a pair. */

@@ -71,6 +71,14 @@ void batch_prepare(struct batch *batch, struct batch_worker *worker);
  */
 void batch_resume(struct batch *batch, struct batch_worker *worker);
 
+/* How much has been printed that no record accounts for. The caller's record now does. */
+static inline size_t batch_take_printed_size(struct batch *batch)
+{
+    size_t size = batch->workspace.printed.size - batch->printed_size;
+    batch->printed_size += size;
+    return size;
+}
+
 /*
  * For an operator whose preparer prints nothing: a ready fact needs no `apply` after all, and what
  * has been printed since the last such call is its output. Go through the records in order.
@@ -79,8 +87,7 @@ static inline void batch_set_printed(struct batch *batch, const struct record *f
 {
     struct record *record = (struct record *)fact;
     record->state = RECORD_PRINTED;
-    record->text.size = batch->workspace.printed.size - batch->printed_size;
-    batch->printed_size = batch->workspace.printed.size;
+    record->text.size = batch_take_printed_size(batch);
 }
 
 /* For a record from a file or a pipe. */

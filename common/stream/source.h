@@ -30,7 +30,7 @@ struct message {
     bool is_tombstone;
     bool is_plain_line;   /* of a file of text, so it is neither a change nor a control line */
     bool is_bad;          /* the source could not decode it, and says why in `problem` */
-    bool is_total;        /* the last row of a CSV file, which adds up the others */
+    bool is_footer;       /* of a CSV file: a total of its rows, or a note below them */
     int32_t partition;    /* SOURCE_NO_PARTITION in a file */
     const char *origin;   /* the topic or file; it lives as long as the source */
     int64_t position;     /* the offset, or the line of the file */

@@ -2,6 +2,7 @@
 #include "expr/compile/scratch.h"
 #include "expr/functions/as_type.h"
 #include "expr/functions/cast.h"
+#include "expr/functions/characters.h"
 #include "expr/functions/json_text.h"
 #include "expr/json_path/json_path.h"
 #include "value/nested.h"
@@ -167,6 +168,10 @@ static struct value apply_json(const struct call *call)
 
 static struct value apply_json_string(const struct call *call)
 {
+    /* The builders behind JSON_OBJECT and JSON_ARRAY have spelled their result so already. */
+    const struct function *source = call->node->operands[0].node->function;
+    if (value_is_nested(call->arguments[0]) && source && source->returns == RETURNS_JSON_TEXT)
+        return characters_value(value_text(call->arguments[0]));
     return json_text_of(call, call->arguments[0], false);
 }
 

@@ -23,10 +23,20 @@ static int compare_members(const void *a, const void *b)
     return order ? order : (left->index > right->index) - (left->index < right->index);
 }
 
+static bool are_in_order(const struct member *members, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        if (compare_members(&members[i - 1], &members[i]) > 0)
+            return false;
+    }
+    return true;
+}
+
 /* Members come out in order of their names. Of repeated names, the last counts. */
 static struct value build_object(const struct call *call, struct member *members, size_t count)
 {
-    qsort(members, count, sizeof *members, compare_members);
+    if (!are_in_order(members, count))
+        qsort(members, count, sizeof *members, compare_members);
     struct buffer *out = scratch_begin_nested('{');
     for (size_t i = 0; i < count; i++) {
         if (i + 1 == count ||
@@ -34,6 +44,17 @@ static struct value build_object(const struct call *call, struct member *members
             scratch_append_member(out, members[i].name, members[i].value);
     }
     return scratch_finish_nested(call);
+}
+
+/* A value that is written as json_text_write() would write this one. It uses the scratch text. */
+static struct value respell_as_json(const struct call *call, struct value value)
+{
+    if (value.type == VALUE_ESCAPED)
+        return value_of_text(VALUE_STRING, value_string(value, call->arena));
+    if (!value_is_nested(value))
+        return json_text_respell_time(value, call->arena);
+    json_text_write(scratch_begin(), value, call->arena);
+    return scratch_finish(call, value.type);
 }
 
 static struct value object_of_pairs(const struct call *call, bool is_json)
@@ -48,7 +69,9 @@ static struct value object_of_pairs(const struct call *call, bool is_json)
         struct value name = cast_to_string(call->arguments[i], call->arena);
         struct value value = call->arguments[i + 1];
         if (is_json)
-            value = json_text_respell_time(value, call->arena);
+            value = respell_as_json(call, value);
+        if (value.type == VALUE_ERROR)
+            return value;
         if (!skips_nulls || value.type != VALUE_NULL)
             members[count++] = (struct member){name, value, i};
     }
@@ -74,10 +97,16 @@ static struct value apply_json_object(const struct call *call)
 static struct value apply_json_array(const struct call *call)
 {
     bool skips_nulls = call->arguments[0].integer;
+    struct value *elements = arena_alloc(call->arena, call->count * sizeof *elements);
+    for (size_t i = 1; i < call->count; i++) {
+        elements[i] = respell_as_json(call, call->arguments[i]);
+        if (elements[i].type == VALUE_ERROR)
+            return elements[i];
+    }
     struct buffer *out = scratch_begin_nested('[');
     for (size_t i = 1; i < call->count; i++) {
-        if (!skips_nulls || call->arguments[i].type != VALUE_NULL)
-            scratch_append_element(out, json_text_respell_time(call->arguments[i], call->arena));
+        if (!skips_nulls || elements[i].type != VALUE_NULL)
+            scratch_append_element(out, elements[i]);
     }
     return scratch_finish_nested(call);
 }

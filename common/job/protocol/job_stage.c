@@ -10,6 +10,7 @@
 #include "base/special_names.h"
 #include "job/output_check.h"
 #include "job/protocol/job_edit.h"
+#include "job/protocol/job_hello.h"
 #include "ops/keys.h"
 #include "runtime/failure_notifier.h"
 #include "state/residency.h"
@@ -62,66 +63,6 @@ static cJSON *await(struct job_stage *job)
     return message;
 }
 
-static cJSON *describe_keys(const struct keys *keys)
-{
-    cJSON *fields = cJSON_CreateArray();
-    for (size_t i = 0; keys && i < keys->count; i++) {
-        const struct syntax *tree = keys->columns[i].tree;
-        char *field = memory_copy_string(tree->name.data, tree->name.size);
-        if (tree->kind == SYNTAX_FIELD)
-            cJSON_AddItemToArray(fields, cJSON_CreateString(field));
-        free(field);
-    }
-    return fields;
-}
-
-static void describe_files(const struct job_files *files, cJSON *hello)
-{
-    cJSON *targets = cJSON_AddArrayToObject(hello, "targets");
-    output_list_descriptor(targets, STDOUT_FILENO);
-    for (size_t kind = 0; kind < SPOOL_KIND_COUNT; kind++) {
-        if (files->spools[kind].output)
-            cJSON_AddItemToArray(targets, cJSON_CreateString(files->spools[kind].target));
-    }
-    const struct spool *spool = &files->spools[SPOOL_OUTPUT];
-    if (!spool->output)
-        return;
-    cJSON *output = cJSON_AddObjectToObject(hello, "output");
-    cJSON_AddStringToObject(output, "target", spool->target);
-    cJSON_AddBoolToObject(output, "appends", spool->file->appends);
-    cJSON_AddBoolToObject(output, "replaces", spool->file->replaces);
-    cJSON_AddBoolToObject(output, "is_partitioned", spool->file->part_name != NULL);
-}
-
-static cJSON *describe(const struct job_stage *job)
-{
-    const struct op_traits *traits = &job->op->traits;
-    cJSON *hello = link_message("hello");
-    cJSON_AddStringToObject(hello, "tool", job->tool_name);
-    cJSON_AddStringToObject(hello, "query", job->query);
-    cJSON_AddItemToObject(hello, "key_fields", describe_keys(traits->keys));
-    cJSON_AddItemToObject(hello, "computed_fields",
-                          cJSON_Duplicate(job->op->computed_fields, true));
-    cJSON_AddItemToObject(hello, "listed_fields", cJSON_Duplicate(job->op->listed_fields, true));
-    document_add_integer(hello, "memory", traits->memory);
-    document_add_integer(hello, "product", traits->product);
-    cJSON_AddBoolToObject(hello, "is_final", traits->is_final);
-    cJSON_AddBoolToObject(hello, "has_windows", traits->has_windows);
-    cJSON_AddBoolToObject(hello, "makes_watermarks", traits->makes_watermarks);
-    cJSON_AddBoolToObject(hello, "needs_watermarks", traits->needs_watermarks);
-    cJSON_AddBoolToObject(hello, "drops_watermarks", traits->drops_watermarks);
-    cJSON_AddBoolToObject(hello, "has_transaction", job->op->transaction != NULL);
-    cJSON_AddBoolToObject(hello, "closes_keys",
-                          traits->has_windows || (traits->keys && traits->keys->window_end));
-    cJSON_AddBoolToObject(hello, "can_send_differences", job->op->finish_edit != NULL);
-    if (job->op->describe)
-        job->op->describe(job->op, hello);
-    describe_files(&job->files, hello);
-    if (job->is_reader)
-        cJSON_AddItemToObject(hello, "source", job->source->describe(job->source));
-    return hello;
-}
-
 /* The last stage writes to the runner's own output, which spares every byte a copy. */
 static void take_welcome(struct job_stage *job, const cJSON *welcome)
 {
@@ -156,13 +97,17 @@ static bool open_transaction(struct job_stage *job, const cJSON *request)
     return is_open;
 }
 
+bool job_stage_closes_keys(const struct job_stage *job)
+{
+    const struct op_traits *traits = &job->op->traits;
+    return traits->has_windows || (traits->keys && traits->keys->window_end);
+}
+
 /* A late row is no reason to stop a job, so it has a file for them unless the user names one. */
 static bool keep_late_rows(struct job_stage *job, const char *path)
 {
-    const struct op_traits *traits = &job->op->traits;
     struct rejects *late_rows = job->steppers->late_rows;
-    bool has_windows = traits->has_windows || (traits->keys && traits->keys->window_end);
-    if (!*path || !has_windows || rejects_are_kept(late_rows))
+    if (!*path || !job_stage_closes_keys(job) || rejects_are_kept(late_rows))
         return true;
     return job_files_add_spool(&job->files, SPOOL_LATE_ROWS, &late_rows->output, path,
                                error_of(job)) &&
@@ -409,7 +354,7 @@ bool job_stage_join(struct job_stage *job)
         return error_set(error_of(job), "%s", needs_reader);
     if (!add_spools(job))
         return false;
-    send(job, describe(job));
+    send(job, job_hello_new(job));
     cJSON *welcome = await(job);
     if (!welcome)
         return false;

@@ -66,6 +66,9 @@ struct job_stage {
 bool job_stage_join(struct job_stage *job);
 void job_stage_release(struct job_stage *job);
 
+/* Whether a watermark closes the stage's keys, so that rows can be late for it. */
+bool job_stage_closes_keys(const struct job_stage *job);
+
 /* Call it after each read. It may note the source's position in the chunk, or end the source. */
 void job_stage_after_read(struct job_stage *job, struct chunk *chunk, enum source_status *status);
 

@@ -34,12 +34,6 @@ static bool is_on_cluster(const struct lag *lag, const cJSON *reader)
            0;
 }
 
-static void add_whole_topic(struct lag *lag, const char *topic)
-{
-    if (!document_member(lag->whole_topics, topic))
-        cJSON_AddTrueToObject(lag->whole_topics, topic);
-}
-
 static void append_partition(cJSON *list, const cJSON *saved)
 {
     cJSON *entry = document_append_object(list);
@@ -54,7 +48,7 @@ static cJSON *append_unread(struct lag *lag, const char *topic, int64_t number)
     cJSON *entry = document_append_object(document_member(lag->cluster, "partitions"));
     cJSON_AddStringToObject(entry, "topic", topic);
     document_add_integer(entry, "partition", number);
-    add_whole_topic(lag, topic);
+    document_set_flag(lag->whole_topics, topic);
     return entry;
 }
 
@@ -83,7 +77,7 @@ void lag_add_reader(struct lag *lag, const cJSON *reader)
         append_partition(is_asked ? document_member(lag->cluster, "partitions") : lag->elsewhere,
                          entry);
         if (is_asked && !query_has(reader, "partition"))
-            add_whole_topic(lag, document_string(entry, "topic"));
+            document_set_flag(lag->whole_topics, document_string(entry, "topic"));
     }
     /* Where --from starts is settled only by the first checkpoint. */
     cJSON_ArrayForEach (entry, document_member(reader, "topics")) {
@@ -163,7 +157,7 @@ cJSON *lag_add_pipeline(struct lag *lag, const cJSON *identity, int64_t number,
     cJSON *first = entries->child;
     const cJSON *entry;
     cJSON_ArrayForEach (entry, entries)
-        add_whole_topic(lag, document_string(entry, "topic"));
+        document_set_flag(lag->whole_topics, document_string(entry, "topic"));
     move_entries(document_member(lag->cluster, "partitions"), entries);
     cJSON_Delete(entries);
     if (first)

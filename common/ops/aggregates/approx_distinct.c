@@ -13,7 +13,7 @@ enum {
 
 struct sketch {
     uint64_t threshold; /* 0 while every hash is kept */
-    uint32_t hashes;    /* a heap with the greatest on top */
+    uint32_t hashes;    /* a heap with the greatest on top; unordered while there is no threshold */
     uint32_t size;
 };
 
@@ -77,6 +77,13 @@ static void remove_hash(const struct multiset *set, struct sketch *sketch, uint3
     sketch->size--;
 }
 
+static void order_hashes(const struct multiset *set, struct sketch *sketch)
+{
+    if (!sketch->threshold)
+        heap_restore_order(&set->greatest_first, &sketch->hashes);
+}
+
+/* The hashes must be in order. */
 static void lower_threshold(const struct multiset *set, struct sketch *sketch, uint64_t threshold)
 {
     sketch->threshold = threshold;
@@ -94,9 +101,14 @@ static bool add_hash(const struct multiset *set, struct accumulator accumulator,
     uint32_t id = multiset_add(set, accumulator.group, &key, 1, is_fact);
     if (multiset_at(set, id)->count > 1)
         return false;
-    heap_add(&set->greatest_first, &sketch->hashes, id);
-    if (++sketch->size > MOST_HASHES && is_fact)
+    if (sketch->threshold)
+        heap_add(&set->greatest_first, &sketch->hashes, id);
+    else
+        heap_add_unordered(&set->greatest_first, &sketch->hashes, id);
+    if (++sketch->size > MOST_HASHES && is_fact) {
+        order_hashes(set, sketch);
         lower_threshold(set, sketch, hash_at(set, sketch->hashes));
+    }
     return true;
 }
 
@@ -123,8 +135,10 @@ static void merge(const struct aggregate *aggregate, struct accumulator into,
 {
     const struct multiset *set = aggregate->own;
     const struct sketch *other = from.state;
-    if (other->threshold && is_sampled(into.state, other->threshold))
+    if (other->threshold && is_sampled(into.state, other->threshold)) {
+        order_hashes(set, into.state);
         lower_threshold(set, into.state, other->threshold);
+    }
     struct arena arena = {0};
     const uint32_t *ids = multiset_list(set, other->hashes, other->size, &arena);
     for (size_t i = 0; i < other->size; i++)
