@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/prefault.h"
 
 enum {
     CACHE_LINE_PAIR = 128, /* processors fetch lines two at a time */
@@ -79,6 +80,7 @@ void region_grow(struct region *region, size_t size)
         return;
     size = round_up(size, page_size_for(size));
 
+    prefault_cancel(region->data, region->size);
     void *data = region->data
                      ? mremap(region->data, region->size, size, MREMAP_MAYMOVE)
                      : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -86,6 +88,14 @@ void region_grow(struct region *region, size_t size)
         memory_exhausted();
     *region = (struct region){.data = data, .size = size};
     region_refill(region);
+}
+
+void region_prefault(struct region *region, size_t used_size)
+{
+    size_t start = round_up(used_size, HUGE_PAGE);
+    if (start >= region->prefaulted_size && start < region->size && !region->has_holes &&
+        prefault_request(region->data + start, HUGE_PAGE))
+        region->prefaulted_size = start + HUGE_PAGE;
 }
 
 size_t region_size_of_prefix(const struct region *region, size_t size)
@@ -96,6 +106,7 @@ size_t region_size_of_prefix(const struct region *region, size_t size)
 
 void region_avoid_huge_pages(struct region *region)
 {
+    prefault_cancel(region->data, region->size);
     if (!region->has_holes)
         madvise(region->data, region->size, MADV_NOHUGEPAGE);
     region->has_holes = true;
@@ -121,6 +132,7 @@ void region_refill(struct region *region)
 
 void region_release(struct region *region)
 {
+    prefault_cancel(region->data, region->size);
     if (region->data)
         munmap(region->data, region->size);
     *region = (struct region){0};

@@ -21,12 +21,17 @@ void *memory_grow_array(void *array, size_t count, size_t item_size);
 struct region {
     char *data;
     size_t size;
-    bool has_holes; /* see region_discard() */
+    bool has_holes;         /* see region_discard() */
+    size_t prefaulted_size; /* see region_prefault() */
 };
 
 /* Makes the region at least `size` bytes long. Its data may move. */
 void region_grow(struct region *region, size_t size);
 void region_release(struct region *region);
+
+/* Has an idle thread touch the huge page after the first `used_size` bytes, if the region has it.
+ */
+void region_prefault(struct region *region, size_t used_size);
 
 /* The memory that the region takes when this much of its start is in use. */
 size_t region_size_of_prefix(const struct region *region, size_t size);

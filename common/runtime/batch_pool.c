@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/prefault.h"
 
 /* One batch in hand and one waiting its turn, so that a thread need not wait for a slower one. */
 enum {
@@ -133,6 +134,13 @@ static void apply_next(struct batch_pool *pool, struct batch_worker *workers)
     }
 }
 
+static void prefault(struct batch_pool *pool)
+{
+    pthread_mutex_unlock(&pool->lock);
+    prefault_serve();
+    pthread_mutex_lock(&pool->lock);
+}
+
 static void *work(void *context)
 {
     struct batch_pool *pool = context;
@@ -146,6 +154,8 @@ static void *work(void *context)
             apply_next(pool, workers);
         else if (can_fill(pool))
             fill_and_prepare(pool, workers);
+        else if (prefault_is_wanted())
+            prefault(pool);
         else
             pthread_cond_wait(&pool->has_work, &pool->lock);
     }

@@ -9,6 +9,9 @@ enum {
     CAPACITY_STEP = 64 << 10,
     MOST_UNPACKING = 16, /* how much larger than its snapshots a full slab usually is at most */
     DOUBLING_LIMIT = 4 << 20,
+    PREFAULT_ROOM = 2 << 20,
+    LEAST_PREFAULTED_SIZE = 4 << 20,
+    LEAST_PREFAULTED_LIMIT = 256 << 20, /* the memory limit does not count such pages */
 };
 
 /* In the undo log. The old bytes of a slot come just before its entry. */
@@ -82,6 +85,18 @@ static void grow_region(struct slab *slab, size_t size)
         region_avoid_huge_pages(&slab->region);
 }
 
+static void make_room(struct slab *slab, size_t size)
+{
+    const struct store *store = slab->store;
+    bool prefaults = size >= LEAST_PREFAULTED_SIZE && !store->loading_size &&
+                     (!store->memory_limit || store->memory_limit >= LEAST_PREFAULTED_LIMIT);
+    size_t wanted_size = prefaults ? size + PREFAULT_ROOM : size;
+    if (wanted_size > slab->region.size)
+        grow_region(slab, room_for(wanted_size));
+    if (prefaults)
+        region_prefault(&slab->region, size);
+}
+
 /* The capacity grows in short steps, since each is a reason to check the memory limit. */
 NEVER_INLINE void slab_reserve(struct slab *slab, size_t id)
 {
@@ -90,9 +105,7 @@ NEVER_INLINE void slab_reserve(struct slab *slab, size_t id)
     if (id >= slab->capacity) {
         size_t most = UINT32_MAX;
         if (!slab->paged) {
-            size_t size = (id + 1) * slab->slot_size + TEXT_PADDING;
-            if (size > slab->region.size)
-                grow_region(slab, room_for(size));
+            make_room(slab, (id + 1) * slab->slot_size + TEXT_PADDING);
             size_t fitting = (slab->region.size - TEXT_PADDING) / slab->slot_size;
             most = fitting < most ? fitting : most;
         }
