@@ -146,10 +146,14 @@ load live
     assert_prints '+I {"k":1,"n":1}'
 }
 
-@test "--ttl refuses changes" {
-    given '+I {"k":1}'
-    try cl-agg -k k -s 'count(*) as n' --ttl 1h in
-    assert_exit 1 'cl-agg: --ttl works on facts only, and the input has changes'
+@test "--ttl changes nothing in the results of changes while no key is idle" {
+    local select='count(*) as n, sum(price) as s, max(price) as high, count(distinct behavior) as d'
+    cl-gen clicks -n 3000 | cl-filter -s 'user_id % 300 as id, category_id % 40 as k, price, behavior' |
+        cl-topn -k id -n 1 --last >in
+    cl-agg -k k -s "$select" in >expected
+    grep -q '^-D' expected
+    cl-agg -k k -s "$select" --ttl 1h in | cmp - expected
+    cl-agg -k k -s "$select" --ttl 1h --memory 1M --rejects rejects in | cmp - expected
 }
 
 @test "listagg with --every prints each group's net change, in the order of their first changes" {

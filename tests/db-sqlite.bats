@@ -103,7 +103,8 @@ load database
 @test "only cl-db links the databases' libraries" {
     local tool
     for tool in "$(dirname "$(command -v cl-db)")"/cl-*; do
-        ! ldd "$tool" | grep -qE 'libpq|libmariadb|libsqlite' || echo "${tool##*/}"
+        ldd "$tool" >libraries
+        ! grep -qE 'libpq|libmariadb|libsqlite' libraries || echo "${tool##*/}"
     done >linking
     assert_equal "$(<linking)" cl-db
 }

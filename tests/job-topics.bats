@@ -10,7 +10,7 @@ REMADE='so the topic was made again or cut back, or this is another cluster. Sta
 QUICK_COMPACTION=(cleanup.policy compact segment.ms 100 min.cleanable.dirty.ratio 0.001)
 
 is_deleted() {
-    ! outside_client -L | grep -qF "\"$1\""
+    outside_client -L >listing && ! grep -qF "\"$1\"" listing
 }
 
 delete() {

@@ -130,7 +130,8 @@ outgrows() {
     touch in
     local script="SELECT n, count(*) AS c FROM (SELECT count(*) AS n FROM 'in' GROUP BY k) GROUP BY n"
     assert_equal "$(cl-sql --explain --memory 1G -e "$script" | grep -c 'cl-agg --memory 512M')" 2
-    cl-sql --explain --memory 1G --job job -e "$script" | grep -q 'cl-job.* --memory 1024M'
+    cl-sql --explain --memory 1G --job job -e "$script" >plan
+    grep -q 'cl-job.* --memory 1024M' plan
 }
 
 @test "the default follows the lowest limit of the cgroups, of either version" {

@@ -31,6 +31,36 @@ ends_with() {
     ends_with '+I {"k":1,"n":1}' '+I {"k":1,"n":1}'
 }
 
+@test "cl-agg does not take a forgotten row from the key's next group" {
+    live_start "cl-agg -k k -s 'sum(v) as s' --ttl 1s"
+    live_send "+I $A" "+I $B" '+I {"k":2,"v":7}'
+    wait_until has_lines out 6
+    live_send '-D {"k":2,"v":7}' '+I {"k":1,"v":10}' "-D $A" "-U $B" '+U {"k":1,"v":20}' '-D {"k":1,"v":10}'
+    ends_with '+I {"k":1,"s":1}' '-U {"k":1,"s":1}' '+U {"k":1,"s":3}' '+I {"k":2,"s":7}' \
+        '-D {"k":1,"s":3}' '-D {"k":2,"s":7}' '+I {"k":1,"s":10}' '-U {"k":1,"s":10}' '+U {"k":1,"s":30}' \
+        '-U {"k":1,"s":30}' '+U {"k":1,"s":20}'
+}
+
+@test "cl-agg takes back each of two equal rows once, also in a later run of a job" {
+    local pipeline="cl-read in | cl-agg -k k -s 'count(*) as n' --ttl 1h"
+    given "+I $A" "+I $A" "+I $B"
+    cl-job job "$pipeline" >/dev/null
+    lines "-D $A" "-D $A" "-D $A" >>in
+    try cl-job job "$pipeline"
+    assert_prints '-U {"k":1,"n":3}' '+U {"k":1,"n":2}' '-U {"k":1,"n":2}' '+U {"k":1,"n":1}'
+}
+
+@test "a job's cl-agg that has taken changes needs their rows in the same shape" {
+    local counts="cl-agg -k k -s 'count(*) as n' --ttl 1h"
+    given "$A"
+    cl-job facts "cl-read in | $counts" >/dev/null
+    cl-job facts "cl-read in | cl-filter -s k | $counts"
+    given "+I $A"
+    cl-job changes "cl-read in | $counts" >/dev/null
+    try cl-job --upgrade changes "cl-read in | cl-filter -s k | $counts"
+    [[ $status == 1 && ${stderr?} == *'cannot upgrade: stage 3, cl-agg, takes changes'* ]]
+}
+
 @test "cl-topn takes back a key's rows, with and without ties" {
     local option
     for option in '' '--ties rank'; do
@@ -186,11 +216,11 @@ forgetters() {
     assert_prints 'cl-join 1d'
     try forgetters "$HOUR; SELECT /*+ STATE_TTL('c' = '0s') */ max(n) FROM (SELECT count(*) AS n FROM t GROUP BY k) c"
     assert_prints 'cl-agg 1h'
+    try forgetters "$HOUR; SELECT max(n) FROM (SELECT count(*) AS n FROM t GROUP BY k)"
+    assert_prints 'cl-agg 1h' 'cl-agg 1h'
 }
 
 @test "cl-sql refuses a time to live that it cannot honour" {
-    try forgetters "$HOUR; SELECT max(n) FROM (SELECT count(*) AS n FROM t GROUP BY k)"
-    [[ ${stderr?} == *'an aggregate of rows that change cannot have a time to live'* ]]
     try forgetters "SELECT /*+ STATE_TTL('a' = '1d') */ a.v FROM t a JOIN t b ON a.k = b.k"
     [[ ${stderr?} == *'STATE_TTL must give both sides of a join the same time'* ]]
 }

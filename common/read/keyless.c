@@ -103,11 +103,7 @@ void keyless_digest(const struct keyless *keyless, struct text row, struct text 
     bool is_by_value = keyless->is_by_value;
     XXH128_hash_t hash = is_by_value ? hash_values(keyless, row, columns, arena, scratch)
                                      : XXH3_128bits_withSeed(row.data, row.size, keyless->seed);
-    unsigned __int128 bytes =
-        (unsigned __int128)hash.high64 << 64 | (hash.low64 << 1 | is_by_value);
-    probe_init_packed(
-        digest, (struct packed_key){bytes & key_low_bytes(KEY_PACKED_SIZE), KEY_PACKED_SIZE, true},
-        true);
+    probe_init_digest(digest, hash.high64, hash.low64 << 1 | is_by_value);
 }
 
 bool keyless_is_current(const struct keyless *keyless, const struct probe *digest)

@@ -39,6 +39,14 @@ static inline void probe_init_integer(struct probe *probe, int64_t key)
     probe_init_packed(probe, (struct packed_key){(uint64_t)key, sizeof key, true}, true);
 }
 
+/* For a key that stands for a longer text: as much of its 128-bit hash as a slot holds. */
+static inline void probe_init_digest(struct probe *probe, uint64_t high, uint64_t low)
+{
+    unsigned __int128 bytes =
+        ((unsigned __int128)high << 64 | low) & key_low_bytes(KEY_PACKED_SIZE);
+    probe_init_packed(probe, (struct packed_key){bytes, KEY_PACKED_SIZE, true}, true);
+}
+
 /* Padded. */
 static inline struct text probe_key(const struct probe *probe)
 {

@@ -5,7 +5,7 @@ import shlex
 from dataclasses import replace
 
 from .jobs import CLICKS, FLINK_START_UP, SUM
-from .kafka_rows import FILL_SOURCE, SOURCE
+from .kafka_rows import FILL_SOURCE, SOURCE, warmed
 from .model import Row, Side, Target
 from .peers import flink
 
@@ -13,7 +13,7 @@ TOPIC = "avro-$ROWS"
 SCHEMA = json.dumps({
     "type": "record", "name": "record", "namespace": "org.apache.flink.avro.generated",
     "fields": [{"name": name, "type": kind.lower()} for name, kind in CLICKS.columns.items()]})
-FILL = f"cl-write -t {TOPIC} --create 4 --schema {shlex.quote(SCHEMA)} {CLICKS.file}"
+FILL = warmed(f"cl-write -t {TOPIC} --create 4 --schema {shlex.quote(SCHEMA)} {CLICKS.file}", TOPIC)
 
 TABLE = replace(CLICKS, format="avro-confluent").definition(f"""
     'connector' = 'kafka', 'topic' = '{TOPIC}', 'properties.bootstrap.servers' = '$CL_BROKERS',

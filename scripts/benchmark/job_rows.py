@@ -1,5 +1,6 @@
 """The rows for cl-job: what checkpoints, a restore and a group cost."""
 
+from .kafka_rows import warmed
 from .model import Row, Side, Target
 from .peers import quote
 
@@ -40,6 +41,6 @@ GROUP = Row(
          before="rm -rf group.job"),
     Side("a plain job", job("plain.job", PURCHASES), before="rm -rf plain.job"),
     Target(within=1.3, of_cpu=True), is_checked=False, needs_broker=True,
-    setup="cl-write -t by-item --create 12 -k item_id clicks.jsonl")
+    setup=warmed("cl-write -t by-item --create 12 -k item_id clicks.jsonl", "by-item"))
 
 ROWS = [MANY_KEYS, PAUSE, RESTORE, FEW_CHANGES, GROUP]

@@ -5,7 +5,14 @@ from .model import Row, Side, Target
 from .peers import KCAT, KCAT_TUNED_READ, KCAT_TUNED_WRITE
 
 SOURCE, OURS, THEIRS = "clicks-$ROWS", "ours-$ROWS", "theirs-$ROWS"
-FILL_SOURCE = f"cl-write -t {SOURCE} --create 4 clicks.jsonl"
+
+
+def warmed(fill: str, topic: str) -> str:
+    """A new broker compiles its code and flushes its log, which would slow only the first side."""
+    return f"{fill}; sync; cl-read -e -t {topic} >/dev/null"
+
+
+FILL_SOURCE = warmed(f"cl-write -t {SOURCE} --create 4 clicks.jsonl", SOURCE)
 CREATE_SINKS = f"cl-write -t {OURS} --create 4; cl-write -t {THEIRS} --create 4"
 BROKERS = "'properties.bootstrap.servers' = '$CL_BROKERS'"
 SOURCE_TABLE = CLICKS.definition(f"""

@@ -135,6 +135,17 @@ static void pair_off(struct comparison *comparison, likeness *measure)
     }
 }
 
+static bool has_changes_under_ttl(const struct version *then)
+{
+    for (int i = 0; i < then->count; i++) {
+        const cJSON *stage = version_stage(then, i);
+        if (query_is_of(stage, "cl-agg") && query_has(stage, "ttl") &&
+            document_flag(stage, "took_changes"))
+            return true;
+    }
+    return false;
+}
+
 /* With ids, so that two readers which have swapped places make another query. */
 static void fingerprint_both(struct comparison *comparison, bool has_ids)
 {
@@ -147,11 +158,14 @@ static void fingerprint_both(struct comparison *comparison, bool has_ids)
         else if (!version_input_count(&comparison->now, i))
             ids[i] = -1;
     }
-    bool is_format_1 = checkpoint_format(comparison->saved) == 1;
-    comparison->now.fingerprints = fingerprint_stages(
-        comparison->now.stages, (struct fingerprint_options){is_format_1, ids}, arena);
-    comparison->then.fingerprints = fingerprint_stages(
-        comparison->then.stages, (struct fingerprint_options){is_format_1, old_ids}, arena);
+    struct fingerprint_options options = {
+        .is_format_1 = checkpoint_format(comparison->saved) == 1,
+        .reader_ids = ids,
+        .has_changes_under_ttl = has_changes_under_ttl(&comparison->then),
+    };
+    comparison->now.fingerprints = fingerprint_stages(comparison->now.stages, options, arena);
+    options.reader_ids = old_ids;
+    comparison->then.fingerprints = fingerprint_stages(comparison->then.stages, options, arena);
 }
 
 void comparison_init(struct comparison *comparison, const cJSON *stages, const cJSON *saved)

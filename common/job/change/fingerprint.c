@@ -208,12 +208,15 @@ static uint64_t hash_filters(const struct stream *stream, bool counts_shape)
     return hash_mix(hash_mix(stream->opaque, stream->conditions), counts_shape ? stream->shape : 0);
 }
 
-/* cl-agg, and a join without stars, depend only on the fields that they name. */
-static bool takes_whole_rows(const cJSON *stage, const struct parsed_query *query)
+/* As a rule cl-agg, and a join without stars, depend only on the fields that they name. */
+static bool takes_whole_rows(const struct hasher *hasher, const cJSON *stage)
 {
+    const struct parsed_query *query = hasher->query;
     const struct syntax_list *columns = &query->lists[CLAUSE_SELECT];
+    if (query_is_of(stage, "cl-agg"))
+        return hasher->options.has_changes_under_ttl && query_has(stage, "ttl");
     if (!query_is_of(stage, "cl-join"))
-        return !query_is_of(stage, "cl-agg");
+        return true;
     for (size_t i = 0; i < columns->count; i++) {
         if (columns->items[i].tree->kind == SYNTAX_STAR)
             return true;
@@ -260,7 +263,7 @@ static struct stream stateful_stream(struct hasher hasher, const cJSON *stage, i
             hasher.input ? hasher.input : &streams[stage_input(stage, index, i)];
         origins = hash_mix(origins, input->origin);
         result->filters =
-            hash_mix(result->filters, hash_filters(input, takes_whole_rows(stage, hasher.query)));
+            hash_mix(result->filters, hash_filters(input, takes_whole_rows(&hasher, stage)));
         if (count == 2 && query_is_of(stage, "cl-join"))
             hasher.sides[i] = input;
     }

@@ -38,6 +38,8 @@ struct fingerprint_options {
     bool is_format_1;
     /* By stage: a number that tells a reader from others with the same options. It may be NULL. */
     const int *reader_ids;
+    /* Whether a cl-agg --ttl of the saved job has taken changes, which it knows by their text. */
+    bool has_changes_under_ttl;
 };
 
 /* `stages` are descriptions with "tool", "query" and "inputs". Gives an array in the arena. */

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "ops/agg/groups.h"
+#include "ops/agg/live_changes.h"
 #include "ops/stateful_op.h"
 #include "value/time/temporal.h"
 
@@ -16,6 +17,7 @@ struct agg {
     struct groups groups;
 
     struct ttl ttl;
+    struct live_changes live_changes; /* with a TTL */
 
     struct {
         struct value now;          /* the latest reading; it never goes back */

@@ -1,6 +1,7 @@
 /* One group for each key, removed once it has had no row for its time to live (--ttl). */
 #include "base/clock.h"
 #include "ops/agg/grouping.h"
+#include "stream/records.h"
 
 static const struct span no_span;
 
@@ -26,6 +27,7 @@ static bool expire_idle_groups(struct agg *agg, struct error *error)
         } else if (!emitter_resolve_key(&agg->stateful.emitter, id, error)) {
             return false;
         }
+        live_changes_clear(&agg->live_changes, id);
         groups_remove(groups, id);
         output_spill(agg->stateful.op.output);
     }
@@ -45,6 +47,7 @@ static void init_ttl(struct agg *agg)
     agg->ttl.timers = &agg->groups.keyspace.schedule;
     agg->ttl.slab = agg->groups.keyspace.table.slab;
     agg->ttl.offset = offsetof(struct ttl_group, expiry_us);
+    live_changes_init(&agg->live_changes, op->store);
 }
 
 static void prefetch_with_ttl(struct op *op, const struct step *steps, size_t count)
@@ -52,14 +55,29 @@ static void prefetch_with_ttl(struct op *op, const struct step *steps, size_t co
     grouping_by_key.prefetch(op, steps, count);
 }
 
+static bool take_old_row(struct agg *agg, const struct group_row *row)
+{
+    return live_changes_take(&agg->live_changes, keyspace_find(&agg->groups.keyspace, &row->key),
+                             record_of_prepared(row)->text);
+}
+
+/* The retraction of a forgotten row is dropped, which leaves of an update only its new row. */
 static enum apply_result apply_with_ttl(struct agg *agg, const struct step *step,
                                         struct error *error)
 {
-    struct groups *groups = &agg->groups;
+    struct step known = *step;
+    if (step->old_row && !take_old_row(agg, step->old_row))
+        known.old_row = NULL;
     const struct group_row *row = step->new_row;
-    uint32_t id = keyspace_find_or_add(&groups->keyspace, &row->key, error);
+    if (!row)
+        return known.old_row ? grouping_by_key.apply(agg, &known, error) : APPLY_DONE;
+
+    uint32_t id = keyspace_find_or_add(&agg->groups.keyspace, &row->key, error);
     ttl_touch(&agg->ttl, id);
-    return groups_update(groups, id, step, no_span, error);
+    if (!step->is_fact)
+        live_changes_add(&agg->live_changes, id, record_of_prepared(row)->text);
+    return known.old_row ? grouping_by_key.apply(agg, &known, error)
+                         : groups_update(&agg->groups, id, &known, no_span, error);
 }
 
 /* The timers use processing time, so watermarks close nothing. */
@@ -70,7 +88,6 @@ static bool close_with_ttl(struct stateful_op *stateful, int64_t watermark_us, s
 
 const struct grouping grouping_with_ttl = {
     .layout = &ttl_group_layout,
-    .facts_only_for = "--ttl",
     .init = init_ttl,
     .prefetch = prefetch_with_ttl,
     .apply = apply_with_ttl,

@@ -65,7 +65,7 @@ static void lower(struct planner *planner, struct plan_node *node, struct pipeli
     pipeline_add_option(pipeline, "--every", aggregate->every);
     pipeline_add_option(pipeline, "--allow-late", aggregate->allowed_lateness);
     if (!aggregate->window && !node->is_final && !node->window_end)
-        ttl_add_to_aggregate(planner, node, pipeline);
+        ttl_add_to_node(planner, node, pipeline);
     command_writer_finish(&writer);
 }
 

@@ -191,7 +191,7 @@ static void add_method(struct command_writer *writer)
             writer->pipeline, "--unbounded",
             may_look_timed(term_test(writer->planner->arena, "and", node->conditions)));
         if (!node->is_final)
-            ttl_add_to_join(writer->planner, node, writer->pipeline);
+            ttl_add_to_node(writer->planner, node, writer->pipeline);
     } else {
         /* This decides on --plain-names, without which equal window ends would be the bound. */
         writer->reads_member = method == JOIN_METHOD_INTERVAL;

@@ -9,13 +9,12 @@ static const struct setting *setting_of(const struct planner *planner)
 }
 
 /* A final result needs all its rows, and Flink's batch mode has no time to live either. */
-static bool add_options(struct planner *planner, const struct setting *ttl,
+static void add_options(struct planner *planner, const struct setting *ttl,
                         struct pipeline *pipeline)
 {
     const char *length = planner->is_final ? NULL : option_duration(planner, ttl).text;
     pipeline_add_option(pipeline, "--ttl", length);
     pipeline_add_flag(pipeline, "--ttl-silent", length);
-    return length != NULL;
 }
 
 void ttl_add_setting(struct planner *planner, struct pipeline *pipeline)
@@ -40,19 +39,7 @@ static const struct setting *choose(struct planner *planner, const struct plan_n
     return chosen;
 }
 
-void ttl_add_to_aggregate(struct planner *planner, const struct plan_node *node,
-                          struct pipeline *pipeline)
-{
-    const struct setting *ttl = choose(planner, node);
-    if (add_options(planner, ttl, pipeline) && node->inputs[0]->properties.is_updating)
-        parser_fail(
-            planner->parser, node->at,
-            "an aggregate of rows that change cannot have a time to live, since a forgotten "
-            "row could be taken back from a newer group; exempt it with "
-            "SELECT /*+ STATE_TTL('input' = '0s') */");
-}
-
-void ttl_add_to_join(struct planner *planner, const struct plan_node *node,
+void ttl_add_to_node(struct planner *planner, const struct plan_node *node,
                      struct pipeline *pipeline)
 {
     add_options(planner, choose(planner, node), pipeline);

@@ -6,8 +6,6 @@
 /* Gives the last command the setting's time to live, if there is one. */
 void ttl_add_setting(struct planner *planner, struct pipeline *pipeline);
 
-/* These are for a node whose state nothing else frees. The hint of its SELECT comes first. */
-void ttl_add_to_aggregate(struct planner *planner, const struct plan_node *node,
-                          struct pipeline *pipeline);
-void ttl_add_to_join(struct planner *planner, const struct plan_node *node,
+/* For a node whose state nothing else frees. The hint of its SELECT comes first. */
+void ttl_add_to_node(struct planner *planner, const struct plan_node *node,
                      struct pipeline *pipeline);
