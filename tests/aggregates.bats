@@ -43,6 +43,13 @@ ALL='collect(v) as c, array_agg(v) as a, json_arrayagg(v) as j, json_objectagg(k
     assert_prints '{"n":1000}'
 }
 
+@test "approx_count_distinct does not depend on retracted rows that came before its facts" {
+    numbered 1 30000 >facts
+    { numbered 29001 35000 | sed 's/^/+I\t/' && numbered 29001 35000 | sed 's/^/-D\t/' | tail -n 5000; } >changes
+    cl-agg -s 'approx_count_distinct(n) as n' --final changes facts |
+        diff - <(cl-agg -s 'approx_count_distinct(n) as n' --final facts)
+}
+
 @test "approx_count_distinct of merged panes equals that of their rows" {
     seq 0 39999 | jq -c '{n: ., ts: (. % 120 | todate)}' >in
     cl-agg --window 'hop(ts, 1m, 2m)' -s 'approx_count_distinct(n) as n' --final in |
