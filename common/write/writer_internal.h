@@ -1,4 +1,4 @@
-/* What writer.c shares with writer_edit.c. */
+/* What writer.c shares with writer_prepare.c and writer_edit.c. */
 #pragma once
 
 #include "format/encoder.h"
