@@ -104,8 +104,13 @@ static void prefetch_keys(struct op *op, const struct step *steps, size_t count)
     size_t keyed_count = 0;
     for (size_t i = 0; reader->keeps_rows && i < count; i++) {
         const struct cdc_row *latest = step_latest(&steps[i]);
-        if (is_row(latest->upsert.note.event))
-            keyed[keyed_count++] = upserts_of(&steps[i]);
+        if (!is_row(latest->upsert.note.event))
+            continue;
+        keyed[keyed_count++] = upserts_of(&steps[i]);
+        /* Another core may have read the message, and then has it in its cache. */
+        prefetch_line(latest->upsert.note.source.table.data);
+        prefetch_line(latest->read.text.data);
+        prefetch_line(text_end(latest->read.text));
     }
     if (keyed_count)
         cdc_state_prefetch(&reader->state, keyed, keyed_count);
