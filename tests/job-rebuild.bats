@@ -192,7 +192,7 @@ with sqlite3.connect("db") as db:
     assert_equal "$(sql 'select * from t order by k')" "$(lines 'a 1 None' 'b 2 None' 'other 0 0')"
 }
 
-@test "a table of facts is read back, unless it has more rows than the job has sent" {
+@test "a table of facts is read back, unless it has rows that the job has not sent" {
     sql 'create table t (k text primary key, v integer)'
     first 'cl-read in | cl-db sqlite:db --table t -k k'
     job --rebuild "cl-read in -w 'v < 3' | cl-db sqlite:db --table t -k k"
@@ -216,6 +216,35 @@ with sqlite3.connect("db") as db:
     job --rebuild "cl-read in -w 'k < 98' | cl-db sqlite:db --table t -k k"
     assert_fails_like '*those of other writers would be deleted*--force*'
     assert_equal "$(sql 'select count(*) from t')" 100
+}
+
+@test "one row of another writer is kept among more keys than the job can list" {
+    sql 'create table t (k integer primary key, v integer)'
+    numbered 1 80000 | cl-filter -s 'n % 40000 as k, n as v' >in
+    cl-job job 'cl-read in | cl-db sqlite:db --table t -k k'
+    cp -a job job.saved && cp db db.saved
+    for other in 50001 50002 50003 50004 50005 50006; do
+        rm -r job && cp -a job.saved job && cp db.saved db
+        sql "insert into t values ($other, 0)"
+        job --rebuild "cl-read in -w 'v > 0' | cl-db sqlite:db --table t -k k"
+        assert_fails_like "*the key {\"k\":$other} would be deleted*--force*"
+        assert_equal "$(sql 'select count(*) from t')" 40001
+    done
+}
+
+@test "more keys than the job can list are proven its own by their checksum" {
+    sql 'create table t (n integer primary key)'
+    numbered 1 40000 >in
+    cl-job job 'cl-read in | cl-db sqlite:db --table t -k n'
+    job --rebuild "cl-read in -w 'n > 1' | cl-db sqlite:db --table t -k n"
+    assert_exit 0 "$REBUILDING" 'cl-db: keys written: 0, deleted: 1, unchanged: 39999'
+    numbered 40001 40010 >>in
+    cl-job job "cl-read in -w 'n > 1' | cl-db sqlite:db --table t -k n"
+    job --rebuild "cl-read in -w 'n > 2' | cl-db sqlite:db --table t -k n"
+    assert_exit 0 "$REBUILDING" 'cl-db: keys written: 0, deleted: 1, unchanged: 40008'
+    sql 'update t set n = -1 where n = 3'
+    job --rebuild "cl-read in -w 'n > 3' | cl-db sqlite:db --table t -k n"
+    assert_fails_like '*the key {"n":-1} would be deleted*--force*'
 }
 
 @test "a job goes from a file to a table" {

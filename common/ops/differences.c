@@ -81,6 +81,17 @@ void differences_set_wanted(struct differences *differences, struct text key, st
     remove_if_empty(differences, id);
 }
 
+void differences_visit_sent_keys(struct differences *differences,
+                                 void (*visit)(void *context, struct text key), void *context)
+{
+    for (uint32_t id = 1; id <= differences->keys.slab->counts.last_id; id++) {
+        store_settle(differences->store);
+        const struct compared_key *slot = slab_at(differences->keys.slab, id);
+        if (!blob_is_empty(&slot->sent))
+            visit(context, blob_text(differences->store, &slot->entry.key));
+    }
+}
+
 void differences_include_equal(struct differences *differences)
 {
     differences->includes_equal = true;

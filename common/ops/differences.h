@@ -30,6 +30,10 @@ void differences_set_sent(struct differences *differences, struct text key, stru
 void differences_set_wanted(struct differences *differences, struct text key, struct text row,
                             struct text note);
 
+/* Visits each key that has a sent row. */
+void differences_visit_sent_keys(struct differences *differences,
+                                 void (*visit)(void *context, struct text key), void *context);
+
 /* Has rows count as different even if they are equal, since they are now written otherwise. */
 void differences_include_equal(struct differences *differences);
 

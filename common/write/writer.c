@@ -14,9 +14,7 @@ enum {
 };
 
 static const struct slot_layout history_layout =
-    SLOT_LAYOUT(struct writer_history, SLOT_FIELD(struct writer_history, sent_count),
-                SLOT_FIELD(struct writer_history, has_uncounted_rows),
-                SLOT_FIELD(struct writer_history, has_unkept_rows));
+    SLOT_LAYOUT(struct writer_history, SLOT_FIELD(struct writer_history, has_unkept_rows));
 
 void writer_send_upsert(struct writer *writer, const struct encoder_row *row, struct text before,
                         struct text value)
@@ -26,7 +24,7 @@ void writer_send_upsert(struct writer *writer, const struct encoder_row *row, st
         return;
     }
     if (writer->encoder.sink->has_keys) {
-        writer_note_sent(writer, row->message_key);
+        writer_note_sent(writer, row->message_key, before, value);
     } else if (!value.data) {
         writer->encoder.value.size = 0;
         row_write_with(&writer->encoder.value, before, &writer->deleted_field,
@@ -166,9 +164,10 @@ static void abandon(struct op *op)
 static void restored(struct op *op)
 {
     struct writer *writer = (struct writer *)op;
-    if (op->store->saved_format == 1)
-        *writer_edit_history(writer) = (struct writer_history){
-            .has_uncounted_rows = true, .has_unkept_rows = !writer_has_seen_changes(writer)};
+    if (op->store->saved_format != 1)
+        return;
+    writer_edit_history(writer)->has_unkept_rows = !writer_has_seen_changes(writer);
+    sent_keys_drop_list(&writer->sent_keys);
 }
 
 static void writer_free(struct op *op)
@@ -263,7 +262,7 @@ struct writer *writer_new(const struct writer_options *options, struct error *er
     writer->encoder.upsert = upsert;
     writer->history = store_add_single(op->store, sizeof(struct writer_history));
     slab_describe(writer->history, "history", &history_layout);
-    key_sketch_init(&writer->sent_keys, op->store);
+    sent_keys_init(&writer->sent_keys, op->store);
     bool makes_upserts = options->key_list && options->format == &format_json;
     op->traits = (struct op_traits){
         .keys = &writer->keys, .memory = makes_upserts ? OP_MEMORY_OF_CHANGES : OP_MEMORY_NONE};

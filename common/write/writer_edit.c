@@ -14,8 +14,7 @@ struct recovery {
     struct writer *writer;
     struct writer *earlier;
     struct workspace workspace;
-    int64_t message_count;
-    bool has_unsent_key;
+    bool has_unlisted_key;
 };
 
 /* As a topic would have it, but not yet by a schema. It is in the arena. */
@@ -74,12 +73,15 @@ static struct text as_read_back(struct writer *writer, struct text key)
     return buffer_text(&writer->spelled_key);
 }
 
-void writer_note_sent(struct writer *writer, struct text key)
+void writer_note_sent(struct writer *writer, struct text key, struct text before, struct text value)
 {
     if (!writer->op.store->tracks_changes)
         return;
-    writer_edit_history(writer)->sent_count++;
-    key_sketch_add(&writer->sent_keys, as_read_back(writer, key));
+    key = as_read_back(writer, key);
+    if (value.data)
+        sent_keys_add(&writer->sent_keys, key, !before.data);
+    else
+        sent_keys_remove(&writer->sent_keys, key);
 }
 
 static bool note_message(void *context, struct text key, struct text value, struct error *error)
@@ -88,11 +90,17 @@ static bool note_message(void *context, struct text key, struct text value, stru
     struct writer *writer = recovery->writer;
     arena_reset(&recovery->workspace.arena);
     key = as_read_back(writer, arena_copy(&recovery->workspace.arena, key));
-    recovery->message_count++;
-    recovery->has_unsent_key |= key_sketch_lacks(&recovery->earlier->sent_keys, key);
-    key_sketch_add(&writer->sent_keys, key);
+    if (value.data)
+        sent_keys_add_message(&writer->sent_keys, key);
     differences_set_sent(writer->differences, key, value);
     return key.size || error_set(error, "it has messages without a key");
+}
+
+static void note_live_key(void *context, struct text key)
+{
+    struct recovery *recovery = context;
+    recovery->has_unlisted_key |= !sent_keys_lists(&recovery->earlier->sent_keys, key);
+    sent_keys_add_row(&recovery->writer->sent_keys, key);
 }
 
 static bool note_line(struct recovery *recovery, struct scanner *scanner, struct text line,
@@ -138,28 +146,30 @@ static bool recover_from_file(struct recovery *recovery, const char *path, struc
 static bool recover_from_output(struct recovery *recovery, const struct edit *edit,
                                 struct error *error)
 {
-    struct sink *sink = recovery->writer->encoder.sink;
+    struct writer *writer = recovery->writer;
+    struct sink *sink = writer->encoder.sink;
     if (edit_asks(edit, "own_file") && !edit_earlier_option(edit, "omit"))
         return recover_from_file(recovery, document_string(edit->request, "own_file"), error);
     if (!sink->read_back)
         return error_set(error,
                          "it is not a file that has just the job's own rows, with their keys");
-    recovery->writer->has_read_back = true;
+    writer->has_read_back = true;
+    /* Once the rebuild commits, each of these keys is deleted or has a row of the new result. */
+    sent_keys_clear(&writer->sent_keys);
     if (!sink->read_back(sink, (struct message_visitor){note_message, recovery}, error))
         return false;
-    const struct writer_history *history = writer_history(recovery->earlier);
-    struct writer_history *own = writer_edit_history(recovery->writer);
-    own->has_uncounted_rows = false;
-    bool has_more = recovery->message_count > history->sent_count;
-    if (has_more)
-        own->sent_count = recovery->message_count;
-    if ((!has_more && !recovery->has_unsent_key) || edit_asks(edit, "owns_output"))
+    differences_visit_sent_keys(writer->differences, note_live_key, recovery);
+
+    const struct sent_keys *sent = &recovery->earlier->sent_keys;
+    if (!recovery->has_unlisted_key || sent_keys_match(sent, &writer->sent_keys) ||
+        edit_asks(edit, "owns_output"))
         return true;
+    if (sent_keys_has_list(sent))
+        return error_set(error, "it has rows that the job has not sent, and those of other writers "
+                                "would be deleted. If all are the job's own, add --force");
     /* Nothing is proven either way, so the rebuild goes on as long as it deletes nothing. */
-    recovery->writer->may_have_read_others = own->has_uncounted_rows = history->has_uncounted_rows;
-    return history->has_uncounted_rows ||
-           error_set(error, "it has rows that the job has not sent, and those of other writers "
-                            "would be deleted. If all are the job's own, add --force");
+    writer->may_have_read_others = true;
+    return true;
 }
 
 static bool has_same_key_names(const struct keys *a, const struct keys *b)
@@ -186,7 +196,7 @@ static bool recover(struct recovery *recovery, const struct edit *edit, struct e
     struct writer_history *own = writer_edit_history(writer);
     *own = *history;
     own->has_unkept_rows &= !replays;
-    key_sketch_merge(&writer->sent_keys, &earlier->sent_keys);
+    sent_keys_copy(&writer->sent_keys, &earlier->sent_keys);
     bool has_forgotten = earlier->keys.window_end != NULL;
     if (!replays || (can_delete_old_keys && !history->has_unkept_rows && !has_forgotten)) {
         return recover_from_state(recovery, error);
@@ -253,9 +263,10 @@ bool writer_begin_edit(struct op *op, const struct edit *edit, struct error *err
     struct writer *writer = (struct writer *)op;
     if (edit_asks(edit, "needs_facts") && writer_has_seen_changes(writer))
         return edit_refuse_changes(error);
-    if (edit_asks(edit, "follows_other_rows"))
-        *writer_edit_history(writer) =
-            (struct writer_history){.has_unkept_rows = true, .has_uncounted_rows = true};
+    if (edit_asks(edit, "follows_other_rows")) {
+        writer_edit_history(writer)->has_unkept_rows = true;
+        sent_keys_drop_list(&writer->sent_keys);
+    }
     if (!edit_asks(edit, "sends_differences"))
         return true;
     writer->differences = differences_new(op->store);

@@ -5,7 +5,8 @@
 #include "write/writer_internal.h"
 
 /* Records an upsert to a sink with keys, so that a rebuild can tell the rows of other writers. */
-void writer_note_sent(struct writer *writer, struct text key);
+void writer_note_sent(struct writer *writer, struct text key, struct text before,
+                      struct text value);
 
 /* Finds out what the old job has sent, and from then on holds all upserts back. */
 bool writer_begin_edit(struct op *op, const struct edit *edit, struct error *error);

@@ -5,15 +5,13 @@
 #include "format/omit.h"
 #include "ops/differences.h"
 #include "ops/keys.h"
-#include "write/key_sketch.h"
 #include "write/partition_path.h"
+#include "write/sent_keys.h"
 #include "write/writer.h"
 
 /* What a rebuild must know of the upserts that a job has sent. */
 struct writer_history {
-    int64_t sent_count;      /* to a sink with keys */
-    bool has_uncounted_rows; /* from before it began to count */
-    bool has_unkept_rows;    /* that the materializer has never seen */
+    bool has_unkept_rows; /* that the materializer has never seen */
 };
 
 struct writer {
@@ -37,7 +35,7 @@ struct writer {
     struct row_field deleted_field;
     bool is_applying_fact;
     struct slab *history;
-    struct key_sketch sent_keys;
+    struct sent_keys sent_keys;      /* to a sink with keys */
     struct differences *differences; /* while an edit holds them back; else NULL */
     bool has_read_back;
     bool may_have_read_others; /* rows of other writers, so it must delete none */
