@@ -58,6 +58,19 @@ assert_sent() {
     assert_fails_like '*those of other writers would be deleted*'
 }
 
+@test "a topic of more keys than the job can list, each sent twice, is proven its own" {
+    topic "$OUT"
+    numbered 1 80000 | cl-filter -s 'n % 40000 as k, n as v' >in
+    cl-job job "cl-read in | cl-write -t $OUT -k k"
+    job --rebuild "cl-read in -w 'k > 0' | cl-write -t $OUT -k k"
+    assert_exit 0 "$REBUILDING" 'cl-write: keys written: 0, deleted: 1, unchanged: 39999'
+    job --rebuild "cl-read in -w 'k > 1' | cl-write -t $OUT -k k"
+    assert_exit 0 "$REBUILDING" 'cl-write: keys written: 0, deleted: 1, unchanged: 39998'
+    echo '{"k":-1}|{"k":-1}' | produce "$OUT" -K '|'
+    job --rebuild "cl-read in -w 'k > 1 and v > 0' | cl-write -t $OUT -k k"
+    assert_fails_like '*the key {"k":-1} would be deleted*--force*'
+}
+
 @test "input that has expired is a refusal, and the old job goes on" {
     topic "$IN"
     begin "$SUMS"
