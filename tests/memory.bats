@@ -6,6 +6,7 @@ load live
 
 readonly LIMIT_KIB=3584
 readonly BUFFERS_KIB=12288 # what a tool takes besides its state
+readonly JOIN_KIB=8192     # what a join may take on top, as its inputs interleave
 
 setup_file() {
     "$BUILD/scripts/bench-input" skewed 600000 >"$BATS_FILE_TMPDIR/skewed"
@@ -18,10 +19,12 @@ stat_of() {
 
 # assert_bounded FILE: its --stats show state of eight times the limit, and a peak near the limit.
 assert_bounded() {
+    local most_kib=$((LIMIT_KIB + BUFFERS_KIB))
     cat "$1"
+    ! grep -q '"tool":"cl-join"' "$1" || most_kib=$((most_kib + JOIN_KIB))
     (($(stat_of state_bytes "$1") > 8 * LIMIT_KIB * 1024))
     [[ ${CL_TEST_BUILD:-} == sanitize ]] ||
-        (($(stat_of peak_memory_bytes "$1") < (LIMIT_KIB + BUFFERS_KIB) * 1024))
+        (($(stat_of peak_memory_bytes "$1") < most_kib * 1024))
 }
 
 # outgrows STAGE [RIGHT_INPUT]: the results are the same past the limit, also in a job of two runs.

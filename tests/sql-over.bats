@@ -135,7 +135,9 @@ append() {
     append '{"k":"a"}'
     sql "$query" --job job
     assert_equal "${output%%$'\n'*}" "-U"$'\t'"$first"
-    [[ ${output##*\"at\":} > ${first##*\"at\":} ]]
+    # A fraction has no trailing zeros, so the times compare as text only without their Z.
+    local earlier=${first##*\"at\":} later=${output##*\"at\":}
+    [[ ${later%Z*} > ${earlier%Z*} ]]
 }
 
 @test "TUMBLE_PROCTIME is a processing time" {
