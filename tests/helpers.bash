@@ -61,6 +61,13 @@ assert_equal() {
 # try COMMAND...: runs it, and sets $status, $output and $stderr.
 try() {
     run --separate-stderr "$@"
+    drop_shared_notice
+}
+
+# Tests share a broker, so any job may have to wait for one that another test has killed or paused.
+drop_shared_notice() {
+    local notice="waiting for another job's open transaction"
+    [[ ${stderr?} != *"$notice"* ]] || stderr=$(sed "/$notice/d" <<<"$stderr")
 }
 
 # The assertions below judge the last `try`.

@@ -185,6 +185,20 @@ table() {
     assert_exit 1 "cl-read: ${IN}[1]@0: invalid JSON at character 1: expected a value" "cl-job: partition 1: the pipeline failed; $RESUMES"
 }
 
+@test "a member that fails aborts for its other partitions too, so that it holds up no consumer" {
+    topic "$IN" 2
+    topic "$OUT"
+    numbered 1 3 | produce "$IN" -p 0
+    start cl-job --group "$IN" --interval 10m job "cl-read -t $IN | cl-write -t $OUT"
+    wait_until has_uncommitted 3
+    echo oops | produce "$IN" -p 1
+    finish
+    assert_fails_like '*partition 1: the pipeline failed*'
+    echo later | produce "$OUT"
+    wait_until has_messages "$OUT" 1
+    assert_equal "$(consume "$OUT")" later
+}
+
 @test "a member with another folder is refused, and the group's own may be reset" {
     local pipeline="cl-read -t $IN -e | cl-write -t $OUT"
     begin 2

@@ -26,10 +26,6 @@ assert_goes_on() {
     assert_published 4
 }
 
-has_uncommitted() {
-    (($(consume "$OUT" -X isolation.level=read_uncommitted | wc -l) >= $1))
-}
-
 @test "each run goes on where the last one committed, and a consumer sees it at once" {
     begin
     assert_published 3

@@ -26,6 +26,7 @@ finish() {
     output=$(<printed)
     # Some versions of bash say this of a killed stage.
     stderr=$(sed '/^Killed$/d' said)
+    drop_shared_notice
 }
 
 # stop [SIGNAL]

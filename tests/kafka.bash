@@ -56,6 +56,11 @@ has_messages() {
     (($(consume "$1" | wc -l) >= $2))
 }
 
+# has_uncommitted COUNT: whether $OUT has that many messages, in open transactions too.
+has_uncommitted() {
+    (($(consume "$OUT" -X isolation.level=read_uncommitted | wc -l) >= $1))
+}
+
 # ends_at TOPIC OFFSET: whether a reader of committed data finds the end of partition 0 there.
 ends_at() {
     [[ $(outside_client -Q -t "$1:0:-1") == *" offset $2" ]]

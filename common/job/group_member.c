@@ -299,6 +299,30 @@ static bool is_over(const struct membership *member)
     return true;
 }
 
+/* Lets the writers abort. Killed, they would leave transactions open, which hold up consumers. */
+static void abort_runs(struct membership *member, struct buffer *poll_fds)
+{
+    for (;;) {
+        bool have_all_ended = true;
+        for (int32_t partition = 0; partition < member->task_count; partition++) {
+            struct run *run = member->tasks[partition].run;
+            if (!run)
+                continue;
+            run_fail(run);
+            run_advance(run);
+            if (run->phase == RUN_OVER) {
+                end_run(&member->tasks[partition]);
+                continue;
+            }
+            run_add_poll_fds(run, poll_fds);
+            have_all_ended = false;
+        }
+        if (have_all_ended)
+            return;
+        job_wait(poll_fds);
+    }
+}
+
 static bool run_tasks(struct membership *member, struct error *error)
 {
     struct buffer poll_fds = {0};
@@ -312,6 +336,7 @@ static bool run_tasks(struct membership *member, struct error *error)
             goes_on = advance_task(member, partition, &poll_fds, error);
         release_revoked_when_ready(member);
     } while (goes_on && !is_over(member));
+    abort_runs(member, &poll_fds);
     buffer_release(&poll_fds);
     return goes_on;
 }
