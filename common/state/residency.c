@@ -51,15 +51,23 @@ static size_t size_of_slabs(const struct store *store)
     return size;
 }
 
+/* In whole pages, since a large bitmap has huge ones. */
+static size_t size_of_bitmaps(const struct slab *slab)
+{
+    size_t used = slab->counts.last_id / CHAR_BIT;
+    size_t size = region_size_of_prefix(&slab->changed, used) +
+                  region_size_of_prefix(&slab->changed_since_base, used);
+    if (slab->free_ids.count)
+        size += region_size_of_prefix(&slab->free_ids.levels[0], used);
+    return size;
+}
+
 /* All but the cache. */
 static size_t resident_size(const struct store *store)
 {
     size_t size = size_of_slabs(store);
-    for (size_t i = 0; i < store->slab_count; i++) {
-        const struct slab *slab = store->slabs[i];
-        size_t bitmap_count = (slab->free_ids.count ? 1 : 0) + (slab->changed.data ? 2 : 0);
-        size += bitmap_count * slab->counts.last_id / CHAR_BIT;
-    }
+    for (size_t i = 0; i < store->slab_count; i++)
+        size += size_of_bitmaps(store->slabs[i]);
     for (size_t i = 0; i < store->index_count; i++)
         size += store->indexes[i]->region.size + disk_index_resident_size(store->indexes[i]->disk);
     return size;
